@@ -1,0 +1,53 @@
+// What the pybind11 bindings share. Python has checked the arguments already; sizes are checked again here
+// because a wrong one would corrupt memory.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <algorithm>
+
+#include "kernels/table.hpp"
+
+namespace pyulerl {
+
+namespace py = pybind11;
+
+template <class Element>
+using Array = py::array_t<Element, py::array::c_style>;
+
+const Kernels& kernels();
+
+void bind_nets(py::module_& module);
+void bind_race(py::module_& module);
+
+inline void require(bool condition, const char* message) {
+  if (!condition) throw py::value_error(message);
+}
+
+// How many records of `record_size` elements an array holds.
+inline size_t count_records(const py::array& array, size_t record_size) {
+  require(array.size() % record_size == 0, "an array has the wrong size");
+  return array.size() / record_size;
+}
+
+// Starting a thread costs about as much as `items_per_thread` items, so small jobs get fewer.
+inline int threads_for(size_t items, size_t items_per_thread, int threads) {
+  return static_cast<int>(std::clamp<size_t>(items / items_per_thread, 1, std::max(threads, 1)));
+}
+
+// Runs a kernel without the GIL. A signal handler that raises, as Ctrl-C's does, ends it early.
+inline void run_batch(BatchKernel kernel, const void* batch, size_t items, int threads) {
+  const auto signal_raised = [] {
+    py::gil_scoped_acquire gil;
+    return PyErr_CheckSignals() != 0;
+  };
+  bool finished;
+  {
+    py::gil_scoped_release released;
+    finished = run({items, threads, kernel, batch, signal_raised});
+  }
+  if (!finished) throw py::error_already_set();
+}
+
+}  // namespace pyulerl

@@ -1,0 +1,29 @@
+#include "bindings/common.hpp"
+
+namespace pyulerl {
+namespace {
+
+Array<float> compress(const Array<float>& weights, const Array<uint8_t>& frames, int activation, int threads,
+                      bool shortcuts) {
+  const size_t networks = count_records(weights, kCompressorWeights),
+               count = count_records(frames, kFramePixels);
+  Array<float> features({networks, count, size_t{kFeatures}});
+  const CompressBatch batch{weights.data(),         frames.data(), count,
+                            Activation{activation}, shortcuts,     features.mutable_data()};
+  run_batch(kernels().compress_frames, &batch, networks * count, threads_for(networks * count, 32, threads));
+  return features;
+}
+
+}  // namespace
+
+void bind_nets(py::module_& module) {
+  using namespace py::literals;
+  module.attr("FRAME_SIZE") = kFrameSize;
+  module.attr("COMPRESSOR_WEIGHTS") = kCompressorWeights;
+  module.attr("FIRST_LAYER_WEIGHTS") = weight_offset<PaperShape>(1);
+  module.attr("CONTROLLER_WEIGHTS") = kControllerWeights;
+  module.def("compress", compress, "weights"_a, "frames"_a, "activation"_a, "threads"_a,
+             "shortcuts"_a = true);
+}
+
+}  // namespace pyulerl

@@ -1,0 +1,125 @@
+#include <pybind11/stl.h>
+
+#include <optional>
+
+#include "bindings/common.hpp"
+
+namespace pyulerl {
+namespace {
+
+constexpr size_t kSegmentFloats = sizeof(Segment<float>) / sizeof(float);
+
+// The segments of several tracks, one ring after another. `rings` holds how many each track has.
+Array<float> link_segments(const Array<float>& curvatures, const Array<float>& lengths,
+                           const std::vector<int>& rings) {
+  require(curvatures.size() == lengths.size(), "each segment needs a curvature and a length");
+  Array<float> table({static_cast<size_t>(lengths.size()), kSegmentFloats});
+  auto* segments = reinterpret_cast<Segment<float>*>(table.mutable_data());
+  int first = 0;
+  for (const int count : rings) {
+    require(count > 0 && first + count <= lengths.size(), "the rings do not match the segments");
+    for (int i = 0; i < count; ++i) {
+      const float curvature = curvatures.data()[first + i], length = lengths.data()[first + i];
+      segments[first + i] = {curvature, length, on_axis(curvature, length),
+                             static_cast<float>(first + (i + 1) % count),
+                             static_cast<float>(first + (i + count - 1) % count)};
+    }
+    first += count;
+  }
+  require(first == lengths.size(), "the rings do not match the segments");
+  return table;
+}
+
+const Segment<float>* segments_under(const Array<Place>& places, const Array<float>& table) {
+  const size_t count = count_records(table, kSegmentFloats);
+  for (py::ssize_t i = 0; i < places.size(); ++i) {
+    require(static_cast<size_t>(places.data()[i].segment) < count, "a place is on no segment");
+  }
+  return reinterpret_cast<const Segment<float>*>(table.data());
+}
+
+Array<uint8_t> render(const Array<float>& segments, const Array<Place>& places, int threads) {
+  Array<uint8_t> frames({places.size(), py::ssize_t{kFrameSize}, py::ssize_t{kFrameSize}});
+  const RenderBatch batch{segments_under(places, segments), places.data(), frames.mutable_data()};
+  run_batch(kernels().render_places, &batch, places.size(), threads_for(places.size(), 256, threads));
+  return frames;
+}
+
+py::tuple run_trials(const Array<float>& segments, const Array<Place>& starts,
+                     const Array<float>& compressors, const Array<float>& controllers, int activation,
+                     int steps, bool stop_on_damage, float stray_m, int stall_steps, bool record, int threads,
+                     bool shortcuts) {
+  const size_t drivers = count_records(controllers, kControllerWeights), each = starts.size();
+  const bool shared = count_records(compressors, kCompressorWeights) == 1;
+  require(shared || count_records(compressors, kCompressorWeights) == drivers, "wrong number of compressors");
+  require(each > 0 && steps > 0, "a trial needs a start and a step");
+  Array<Outcome> outcomes({drivers, each});
+  Array<Moment> moments({drivers, each, record ? steps + size_t{1} : 0});
+  std::fill_n(moments.mutable_data(), moments.size(), Moment{});
+  const size_t trials = drivers * each;
+  threads = threads_for(trials, 1, threads);
+  const TrialBatch batch{segments_under(starts, segments),
+                         starts.data(),
+                         each,
+                         compressors.data(),
+                         shared ? 0 : size_t{kCompressorWeights},
+                         reinterpret_cast<const Controller<float>*>(controllers.data()),
+                         Activation{activation},
+                         {steps, stop_on_damage, stray_m, stall_steps},
+                         shortcuts,
+                         (trials + threads - 1) / threads,
+                         outcomes.mutable_data(),
+                         record ? moments.mutable_data() : nullptr};
+  run_batch(kernels().run_trials, &batch, trials, threads);
+  return py::make_tuple(outcomes, moments);
+}
+
+Array<Moment> replay(const Array<float>& commands, float speed, bool grass,
+                     const std::optional<Array<float>>& segments, const std::optional<Array<Place>>& start,
+                     const std::optional<Array<CarModel>>& model) {
+  require(segments.has_value() == (start && start->size() == 1), "a track needs one start");
+  require(!model || model->size() == 1, "give one model");
+  const size_t ticks = count_records(commands, 2);
+  Array<Moment> moments(ticks + 1);
+  const ReplayBatch batch{model ? *model->data() : CarModel{},
+                          segments ? segments_under(*start, *segments) : nullptr,
+                          segments ? *start->data() : Place{},
+                          grass ? 1.f : 0.f,
+                          speed,
+                          reinterpret_cast<const Command<float>*>(commands.data()),
+                          ticks,
+                          moments.mutable_data()};
+  run_batch(kernels().replay_commands, &batch, 1, 1);
+  return moments;
+}
+
+}  // namespace
+
+void bind_race(py::module_& module) {
+  using namespace py::literals;
+  PYBIND11_NUMPY_DTYPE(Place, segment, along, left, turn);
+  PYBIND11_NUMPY_DTYPE(Outcome, fitness, distance_m, top_speed_kmh, damage, off_road, steps, ending);
+  PYBIND11_NUMPY_DTYPE(Moment, distance_m, left_m, heading_cos, heading_sin, speed, damage, pitch, steer,
+                       pedal);
+  PYBIND11_NUMPY_DTYPE(CarModel, steer_gain, steer_falloff, tyre_softness, rear_downforce, gyration,
+                       yaw_damping, load_shift, downforce, front_grip, rear_grip, sliding_grip,
+                       front_stiffness, rear_stiffness, grass_grip, grass_stiffness, brake_force,
+                       front_brake_share, torque, engine_braking, engine_inertia, wheel_slip);
+  module.attr("PLACE") = py::dtype::of<Place>();
+  module.attr("ROAD_EDGE_M") = kRoadEdge;
+  module.attr("KERB_EDGE_M") = kKerbEdge;
+  module.attr("BARRIER_M") = kBarrier;
+  module.def("car_model", [] {
+    const CarModel model;
+    return Array<CarModel>(1, &model);
+  });
+  module.def("link_segments", link_segments, "curvatures"_a, "lengths"_a, "rings"_a);
+  module.def("render", render, "segments"_a, "places"_a, "threads"_a);
+  module.def("run_trials", run_trials, "segments"_a, "starts"_a, "compressors"_a, "controllers"_a,
+             "activation"_a, "steps"_a, "stop_on_damage"_a, "stray_m"_a, "stall_steps"_a, "record"_a, "threads"_a,
+             "shortcuts"_a = true);
+  module.def("replay", replay, "commands"_a, "speed"_a, "grass"_a = false, "segments"_a = py::none(),
+             "start"_a = py::none(), "model"_a = py::none());
+}
+
+}  // namespace pyulerl

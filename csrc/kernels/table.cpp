@@ -1,0 +1,14 @@
+// Compiled once per instruction set, with PYULERL_TABLE naming its table.
+#include "base/lanes.hpp"
+// The rules must come after the vector operations.
+#include "kernels/peak.hpp"
+#include "kernels/table.hpp"
+#include "nets/kernels.hpp"
+#include "race/kernels.hpp"
+
+namespace pyulerl {
+
+const Kernels PYULERL_TABLE = {compress_frames, render_places, run_trials,  replay_commands,
+                               compress_frame,  step_policy,   multiply_add};
+
+}  // namespace pyulerl

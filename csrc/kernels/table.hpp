@@ -1,0 +1,23 @@
+// The kernels of one instruction set.
+#pragma once
+
+#include "base/job.hpp"
+#include "nets/batches.hpp"
+#include "race/batches.hpp"
+
+namespace pyulerl {
+
+using BatchKernel = void (*)(const void* batch, Worker& worker);
+
+struct Kernels {
+  BatchKernel compress_frames, render_places, run_trials, replay_commands;
+  // The caller of these flushes denormals.
+  void (*compress_frame)(const float* weights, Activation activation, const uint8_t* frame, float* features);
+  Command<float> (*step_policy)(PolicyState& policy, const uint8_t* frame);
+  float (*multiply_add)(size_t count, float factor);
+};
+
+// setup.py compiles table.cpp once for each. Only x86-64 has the first two.
+extern const Kernels avx512_kernels, avx2_kernels, baseline_kernels;
+
+}  // namespace pyulerl

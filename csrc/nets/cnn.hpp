@@ -1,0 +1,56 @@
+// The arithmetic of the max-pooling CNN. Each sum has one order, whatever the lanes of F stand for.
+#pragma once
+
+#include "base/maths.hpp"
+#include "nets/shape.hpp"
+
+namespace pyulerl {
+
+template <class F>
+PYULERL_RULE F brightness(F byte) {
+  return byte * (1.f / 255);
+}
+
+// Convolves and pools `Cells` neighbouring cells of `Maps` maps at once, so that the sums stay in registers.
+// input(row, column, map_in) and weight(map, tap) give an F; emit(cell, map, largest) takes the results.
+template <int MapsIn, int Filter, int Pool, int Cells, int Maps, class F, class Input, class Weight,
+          class Emit>
+PYULERL_RULE void convolve_and_pool(Input input, Weight weight, Emit emit) {
+  F sums[Maps][Pool][Pool * Cells];
+  const auto add_map = [&](int in, bool first) PYULERL_INLINE {
+    PYULERL_UNROLL for (int tap = 0; tap < Filter * Filter; ++tap) {
+      PYULERL_UNROLL for (int map = 0; map < Maps; ++map) {
+        const F w = weight(map, in * Filter * Filter + tap);
+        PYULERL_UNROLL for (int y = 0; y < Pool; ++y) {
+          PYULERL_UNROLL for (int x = 0; x < Pool * Cells; ++x) {
+            const F value = input(y + tap / Filter, x + tap % Filter, in);
+            sums[map][y][x] = first && tap == 0 ? w * value : fused(w, value, sums[map][y][x]);
+          }
+        }
+      }
+    }
+  };
+  add_map(0, true);
+  _Pragma("GCC unroll 1") for (int in = 1; in < MapsIn; ++in) add_map(in, false);
+
+  PYULERL_UNROLL for (int cell = 0; cell < Cells; ++cell) {
+    PYULERL_UNROLL for (int map = 0; map < Maps; ++map) {
+      F largest{};
+      PYULERL_UNROLL for (int y = 0; y < Pool; ++y) {
+        F in_row = sums[map][y][cell * Pool];
+        PYULERL_UNROLL for (int x = 1; x < Pool; ++x) in_row = max(in_row, sums[map][y][cell * Pool + x]);
+        largest = y == 0 ? in_row : max(largest, in_row);
+      }
+      emit(cell, map, largest);
+    }
+  }
+}
+
+// Squashing after pooling is the same function as before it, since both activations rise.
+template <class F>
+PYULERL_RULE F activate(F biased, Activation activation, bool last_layer) {
+  if (activation == Activation::kTanh) return tanh(biased);
+  return last_layer ? biased : positive_part(biased);
+}
+
+}  // namespace pyulerl

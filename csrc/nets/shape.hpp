@@ -1,0 +1,44 @@
+// The sizes of the networks.
+#pragma once
+
+namespace pyulerl {
+
+// A convolution (stride 1, no padding) and the non-overlapping max-pooling after it.
+struct Layer {
+  int size_in, maps_in, maps, filter, pool;
+};
+
+struct PaperShape {
+  static constexpr int kDepth = 4;
+  static constexpr Layer kLayers[kDepth] = {
+      {64, 1, 10, 2, 3}, {21, 10, 10, 2, 2}, {10, 10, 10, 2, 3}, {3, 10, 3, 2, 2}};
+};
+
+static constexpr int size_out(Layer layer) { return (layer.size_in - layer.filter + 1) / layer.pool; }
+// The side of the square of inputs that one pooled cell depends on.
+static constexpr int window(Layer layer) { return layer.pool + layer.filter - 1; }
+static constexpr int fan_in(Layer layer) { return layer.maps_in * layer.filter * layer.filter; }
+
+// Where a layer's weights begin when `group` maps share each entry; at kDepth, how many there are in all.
+// A layer holds its filters as [out][in][row][column], then its biases.
+template <class Shape>
+static constexpr int weight_offset(int depth, int group = 1) {
+  int offset = 0;
+  for (int i = 0; i < depth; ++i) {
+    offset += (Shape::kLayers[i].maps + group - 1) / group * (fan_in(Shape::kLayers[i]) + 1);
+  }
+  return offset;
+}
+
+constexpr int kFrameSize = PaperShape::kLayers[0].size_in;
+constexpr int kFramePixels = kFrameSize * kFrameSize;
+constexpr int kFeatures = PaperShape::kLayers[PaperShape::kDepth - 1].maps;
+constexpr int kCompressorWeights = weight_offset<PaperShape>(PaperShape::kDepth);
+
+constexpr int kHidden = 3, kOutputs = 3;
+constexpr int kControllerWeights = kHidden * (kFeatures + kHidden + 1) + kOutputs * (kHidden + 1);
+
+// With kRelu the last layer is linear.
+enum class Activation : int { kTanh, kRelu };
+
+}  // namespace pyulerl

@@ -1,0 +1,106 @@
+// The view from the driver's seat. Each column of the image is a ray along the ground, and each row below the
+// horizon a distance along it. Rays are followed from segment to segment until they meet the barrier.
+#pragma once
+
+#include "race/track.hpp"
+
+namespace pyulerl {
+
+constexpr float kEyeAhead = 0.803f, kEyeHeight = 1.041f;
+constexpr float kHalfView = 0.668179f;  // the tangent of half the field of view, 67.5 degrees
+constexpr float kNever = 1e9f;
+
+// What each material is drawn as.
+struct Palette {
+  int sky, road, kerb, grass, barrier;
+};
+
+// The saturations that TORCS shows, as bytes.
+constexpr Palette kSaturation = {135, 2, 132, 153, 1};
+
+// The camera is fixed to the body, which squats as the car speeds up and dives as it brakes.
+template <class F>
+PYULERL_RULE F camera_pitch(F acceleration) {
+  return 0.00576f - 0.0006f * acceleration;
+}
+
+// How far ahead the ground lies in a row that looks `dip` below the camera's axis; at most 130 m.
+template <class F>
+PYULERL_RULE F ground_distance(F dip, float pitch) {
+  return kEyeHeight / max(dip + pitch, all<F>(0.008f));
+}
+
+template <class F>
+PYULERL_RULE Location<F> eye_of(Location<F> at, const Segment<float>* segments) {
+  at.pose = moved(at.pose, all<F>(kEyeAhead), F{});
+  relocate(at, segments);
+  return at;
+}
+
+// Rays where they enter a segment, in its frame. Distances count along the camera's axis, so headings are
+// longer than 1. `entered` is kNever for rays that do not get this far.
+template <class F>
+struct Rays {
+  Pose<F> pose;
+  F entered;
+};
+
+// A ray's level in a segment, as a polynomial in the distance from where it entered.
+template <class F>
+struct Crossing {
+  F constant, linear, quadratic;
+};
+
+template <class F>
+PYULERL_RULE Crossing<F> crossing_of(const Pose<F>& ray, float curvature) {
+  const F dx = ray.heading.cos, dy = ray.heading.sin;
+  return {level(all<F>(curvature), ray.x, ray.y), dy - curvature * (ray.x * dx + ray.y * dy),
+          -0.5f * curvature * (dx * dx + dy * dy)};
+}
+
+// How far on the ray passes outwards through the barrier on one side (+1 left, -1 right), if it does.
+template <class F>
+PYULERL_RULE F to_barrier(const Crossing<F>& crossing, float curvature, float side) {
+  const F gap = level_at(curvature, side * kBarrier) - crossing.constant;
+  const F discriminant = crossing.linear * crossing.linear + 4.f * crossing.quadratic * gap;
+  const F distance = 2.f * gap / (crossing.linear + side * sqrt(positive_part(discriminant)));
+  // A ray that starts beyond the barrier, if only by rounding, has met it already.
+  return side * gap <= 0.f ? F{} : (min(distance, discriminant) > 0.f ? distance : all<F>(kNever));
+}
+
+// How far on the ray leaves through the y axis of its frame, going towards `side` (+1 ahead, -1 behind).
+template <class F>
+PYULERL_RULE F to_gate(const Pose<F>& ray, float side) {
+  return side * ray.heading.cos > 0.f ? positive_part(-ray.x / ray.heading.cos) : all<F>(kNever);
+}
+
+// Takes rays across a segment. Those that meet the barrier set `blocked`; the others leave by one of its
+// ends, and are returned in the frame whose origin is at that end.
+template <class F>
+PYULERL_RULE void cross_segment(const Rays<F>& rays, const Crossing<F>& crossing,
+                                const Segment<float>& segment, F& blocked, Rays<F>& ahead, Rays<F>& behind) {
+  const Pose<float>& end = segment.end;
+  const Pose<F> from_end = into_frame<F>(
+      rays.pose, {all<F>(end.x), all<F>(end.y), {all<F>(end.heading.cos), all<F>(end.heading.sin)}});
+  const F barrier =
+      min(to_barrier(crossing, segment.curvature, 1), to_barrier(crossing, segment.curvature, -1));
+  const F front = to_gate(from_end, 1), back = to_gate(rays.pose, -1), gate = min(front, back);
+  blocked = barrier <= gate ? min(blocked, rays.entered + barrier) : blocked;
+  const F leaves = barrier <= gate ? all<F>(kNever) : rays.entered + gate;
+  const Rays<F> forwards = {moved(from_end, gate, F{}), front < back ? leaves : all<F>(kNever)};
+  behind = {moved(rays.pose, gate, F{}), front < back ? all<F>(kNever) : leaves};
+  ahead = forwards;
+}
+
+// The colour of the ground `onward` metres after a ray entered a segment.
+template <class F, class Colour>
+PYULERL_RULE Colour ground_colour(const Crossing<F>& crossing, float curvature, F onward, Colour road,
+                                  Colour kerb, Colour grass) {
+  const F here = fused(fused(crossing.quadratic, onward, crossing.linear), onward, crossing.constant);
+  // The levels of two edges lie equally far from their mean, which is -curvature edge^2 / 2.
+  const auto within = [&](float edge)
+                          PYULERL_INLINE { return abs(here + 0.5f * curvature * edge * edge) < edge; };
+  return within(kRoadEdge) ? road : within(kKerbEdge) ? kerb : grass;
+}
+
+}  // namespace pyulerl

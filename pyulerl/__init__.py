@@ -1,0 +1,26 @@
+"""Evolve tiny neural agents from pixels and grids."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from pyulerl.errors import InputError
+
+if TYPE_CHECKING:
+    from pyulerl import evolution, race
+    from pyulerl.mpcnn import MPCNN
+    from pyulerl.tasks import load, resume
+
+__all__ = ["MPCNN", "InputError", "evolution", "load", "race", "resume"]
+
+# Names load on first use, so that `pyulerl --help` waits for neither NumPy nor the extensions.
+_HOMES = {"MPCNN": "mpcnn", "load": "tasks", "resume": "tasks"}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("pyulerl")
+    if name not in __all__:
+        raise AttributeError(f"module 'pyulerl' has no attribute {name!r}")
+    module = importlib.import_module(f"pyulerl.{_HOMES.get(name, name)}")
+    globals()[name] = getattr(module, name) if name in _HOMES else module
+    return globals()[name]

@@ -1,0 +1,3 @@
+from pyulerl.cli import main
+
+main()

@@ -1,0 +1,92 @@
+"""Checks of what users pass in. Arrays come back contiguous, in the type that the core takes."""
+
+import numbers
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pyulerl.errors import InputError
+
+Floats = NDArray[np.float32]
+Frames = NDArray[np.uint8]
+
+MAX_FILE_BYTES = 1_000_000
+MAX_SEED = 2**63 - 1
+
+
+def _array(name: str, value: ArrayLike, item: tuple[int, ...], batch: bool) -> NDArray[Any]:
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name} is not a regular array: {error}") from None
+    if array.shape != item and not (batch and array.shape[1:] == item):
+        batched = f" or (N, {', '.join(map(str, item))})" if batch else ""
+        raise InputError(f"{name} must have shape {item}{batched}, not {array.shape}")
+    return array
+
+
+def floats(
+    name: str,
+    value: ArrayLike,
+    item: tuple[int, ...],
+    *,
+    batch: bool = True,
+    finite: bool = True,
+    dtype: type = np.float32,
+) -> NDArray[Any]:
+    """Real numbers in the shape `item`, or with `batch` also a stack of such items."""
+    array = _array(name, value, item, batch)
+    if array.dtype.kind not in "fiu":
+        raise InputError(f"{name} must hold real numbers, not dtype {array.dtype}")
+    if array.dtype != dtype or not (array.flags.c_contiguous and array.flags.aligned):
+        with np.errstate(over="ignore"):
+            array = array.astype(dtype, order="C")
+    if finite and not np.isfinite(array).all():
+        index = ", ".join(map(str, np.argwhere(~np.isfinite(array))[0]))
+        raise InputError(f"{name} must be finite, but {name}[{index}] is NaN, infinite or too large")
+    return array
+
+
+def frames(name: str, value: ArrayLike, item: tuple[int, ...], *, batch: bool = True) -> Frames:
+    """Bytes. Other types are refused, since nothing tells whether they run to 1 or to 255."""
+    array = _array(name, value, item, batch)
+    if array.dtype != np.uint8:
+        raise InputError(f"{name} must have dtype uint8 (0 to 255), not {array.dtype}")
+    return np.ascontiguousarray(array)
+
+
+def whole(name: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def real(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:,g} to {high:,g}, not {value!r}")
+    return float(value)
+
+
+def choice(name: str, value: object, known: Collection[str]) -> str:
+    """One of the `known` words, in any letter case."""
+    word = value.strip().lower() if isinstance(value, str) else None
+    if word is None or word not in known:
+        raise InputError(f"{name} must be one of {', '.join(known)}, not {value!r}")
+    return word
+
+
+def read_text(path: Path) -> str:
+    """A small file that a user wrote."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it with the encoding UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is longer than the limit of {MAX_FILE_BYTES:,} characters")
+    return text

@@ -1,0 +1,79 @@
+"""`pyulerl race ...`"""
+
+import json
+import statistics
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from pyulerl.cli import options
+
+app = typer.Typer(help="A car driven from its camera alone.")
+
+Tracks = Annotated[
+    list[str] | None,
+    Option(metavar="T", help="training (the default), test-1, test-2, test-3, a file or a layout. May be repeated."),
+]
+Sim = Annotated[str | None, Option(metavar="builtin", help="The simulator.")]
+
+
+@app.command()
+def train(
+    recipe: Annotated[str | None, Option(metavar="paper", help="A named set of settings.")] = None,
+    track: Tracks = None,
+    sim: Sim = None,
+    generations: options.Generations = None,
+    seed: options.Seed = None,
+    out: options.Out = None,
+    config: options.ConfigFile = None,
+    runs: options.Runs = None,
+    threads: options.Threads = None,
+    device: options.Device = "cpu",
+    as_json: options.Json = False,
+) -> None:
+    """Evolve a driver."""
+    from pyulerl.cli import training
+
+    settings = {"recipe": recipe, "track": track or None, "sim": sim, "generations": generations, "seed": seed}
+    training.train("race", config, out, runs, threads, device, as_json, **settings)
+
+
+@app.command("eval")
+def evaluate(
+    run: options.RunFolder = None,
+    track: Tracks = None,
+    sim: Sim = None,
+    seconds: Annotated[float, Option(metavar="S", help="The length of a trial.")] = 25,
+    trials: Annotated[int | None, Option(metavar="N", help="Run N trials per track, from jittered starts.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Of the jitter.")] = 0,
+    threads: options.Threads = None,
+    device: options.Device = "cpu",
+    as_json: options.Json = False,
+) -> None:
+    """Let a run's champion drive full trials."""
+    from pyulerl import checks, race, tasks
+
+    checks.choice("sim", sim or "builtin", ["builtin"])
+    tracks = [race.Track.load(name) for name in track or ["training"]]
+    for each in tasks.load_each(run, task="race"):
+        for loaded in tracks:
+            results = each.trials(loaded, seconds=seconds, trials=trials, seed=seed, threads=threads, device=device)
+            if as_json:
+                print(*(json.dumps({"run": str(each.path)} | result) for result in results), sep="\n")
+            else:
+                print(f"{each.path} on {loaded.name}: {_describe(results)}")
+
+
+def _describe(results: list[dict[str, Any]]) -> str:
+    figures = ("fitness", "distance_m", "laps", "top_speed_kmh", "damage", "off_road")
+    line = (
+        "fitness {fitness:.1f}, {distance_m:.1f} m ({laps:.2f} laps), top speed {top_speed_kmh:.0f} km/h, "
+        "damage {damage:.0f}, off the road {off_road:.0%}"
+    ).format(**{key: statistics.fmean(result[key] for result in results) for key in figures})
+    if len(results) == 1:
+        return line
+    distances = [result["distance_m"] for result in results]
+    lapped = sum(result["laps"] >= 1 for result in results)
+    extremes = f"{min(distances):.0f} to {max(distances):.0f} m"
+    return f"{line} (mean of {len(results)} trials: {extremes}, {lapped} finished a lap)"

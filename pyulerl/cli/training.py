@@ -1,0 +1,44 @@
+"""What `train` and `resume` do for every task."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from pyulerl import tasks
+from pyulerl.hardware import Compute
+from pyulerl.runs.sets import RunSet
+
+
+def train(
+    name: str,
+    config: Path | None,
+    out: Path | None,
+    runs: int | None,
+    threads: int | None,
+    device: str,
+    as_json: bool,
+    /,
+    **settings: Any,
+) -> None:
+    task, compute = tasks.named(name), Compute.of(threads, device)
+    finish(task.create(task.configure(config, **settings), out, runs), None, compute, as_json)
+
+
+def finish(target: Any, generations: int | None, compute: Compute, as_json: bool) -> None:
+    task = tasks.task_of(target.path)
+    try:
+        done = task.finish(target, generations, compute, progress=True)
+    except (KeyboardInterrupt, OSError) as error:
+        longer = [] if generations is None else ["--generations", str(generations)]
+        error.add_note(f"continue with: {shlex.join(['pyulerl', 'resume', str(target.path), *longer])}")
+        raise
+    summaries = [run.summary for run in (done if isinstance(done, RunSet) else [done])]
+    for summary in summaries:
+        effort = "seed {seed}, {generations:,} generations, {evaluations:,} evaluations, {seconds:.1f} s".format(
+            **summary
+        )
+        print(json.dumps(summary) if as_json else f"{summary['run']}: {task.describe(summary)} ({effort})")
+    if isinstance(done, RunSet):
+        print(task.describe_set(summaries), file=sys.stderr if as_json else sys.stdout)

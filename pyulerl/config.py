@@ -1,0 +1,125 @@
+"""Settings: typed structs, filled from a recipe, then a TOML file, then the caller's own values."""
+
+import math
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Meta, inspect
+
+from pyulerl import checks
+from pyulerl.errors import InputError, nearest
+
+Table = dict[str, Any]
+
+MAX_GENERATIONS = 10_000_000
+Generations = Annotated[int, Meta(ge=1, le=MAX_GENERATIONS)]
+Population = Annotated[int, Meta(ge=4, le=10_000)]
+Probability = Annotated[float, Meta(ge=0, le=1)]
+Scale = Annotated[float, Meta(ge=0, le=1000)]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Defaults are the paper's. A new setting's default keeps things as they were, so stored runs still resume."""
+
+
+class Config(Settings, frozen=True, kw_only=True):
+    """What the settings of every task have. `generations` is the length of the last stage."""
+
+    task: str
+    recipe: str
+    seed: Annotated[int, Meta(ge=0, le=checks.MAX_SEED)]
+    generations: Generations
+
+    def stream(self, *purpose: int) -> np.random.SeedSequence:
+        """The seed of an independent random stream for one purpose."""
+        return np.random.SeedSequence(self.seed, spawn_key=purpose)
+
+
+ConfigType = TypeVar("ConfigType", bound=Config)
+
+
+def read_table(path: Path) -> Table:
+    text = checks.read_text(path)
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        hint = "; write decimals with a point" if re.search(r"=\s*-?\d+,\d", line) else ""
+        raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
+
+
+def tidy(table: Mapping[str, Any], kind: type[Settings]) -> Table:
+    """`table` with keys and fixed words in their plain spelling, and without None. Refuses unknown keys."""
+    return _tidy_table(table, inspect.type_info(kind), "", _key_paths(inspect.type_info(kind)))
+
+
+def merged(*tables: Table) -> Table:
+    """Later tables win, key by key."""
+    result: Table = {}
+    for table in tables:
+        for key, value in table.items():
+            nested = isinstance(value, dict) and isinstance(result.get(key), dict)
+            result[key] = merged(result[key], value) if nested else value
+    return result
+
+
+def convert(table: Table, kind: type[ConfigType]) -> ConfigType:
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$.")
+        if path:
+            raise InputError(
+                f"setting {path.rstrip('`')}: {problem[0].lower()}{problem[1:]}".replace("`", "")
+            ) from None
+        raise InputError(problem) from None
+
+
+def with_generations(config: ConfigType, generations: int) -> ConfigType:
+    return msgspec.structs.replace(config, generations=checks.whole("generations", generations, 1, MAX_GENERATIONS))
+
+
+def _key_paths(kind: Any, prefix: str = "") -> list[str]:
+    paths = []
+    for field in kind.fields:
+        paths.append(prefix + field.name)
+        if isinstance(field.type, inspect.StructType):
+            paths += _key_paths(field.type, f"{prefix}{field.name}.")
+    return paths
+
+
+def _tidy_table(table: Mapping[str, Any], kind: Any, prefix: str, known: list[str]) -> Table:
+    types = {field.name: field.type for field in kind.fields}
+    result: Table = {}
+    for typed, value in table.items():
+        key = str(typed).strip().lower().replace("-", "_")
+        if key not in types:
+            raise InputError(
+                f"unknown key {prefix + str(typed)!r}; the nearest known is {nearest(prefix + key, known)!r}"
+            )
+        if key in result:
+            raise InputError(f"the key {prefix + key!r} is given twice")
+        if value is not None:
+            result[key] = _tidy_value(value, types[key], prefix + key, known)
+    return result
+
+
+def _tidy_value(value: Any, kind: Any, path: str, known: list[str]) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"setting {path} must be finite, not {value}")
+    if isinstance(kind, inspect.StructType) and isinstance(value, Mapping):
+        return _tidy_table(value, kind, f"{path}.", known)
+    if isinstance(kind, inspect.LiteralType):
+        return checks.choice(path, value, [str(word) for word in kind.values])
+    if isinstance(kind, inspect.VarTupleType) and not isinstance(value, list | tuple):
+        return [value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

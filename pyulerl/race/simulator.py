@@ -1,0 +1,34 @@
+"""The built-in simulator's camera and car, each on its own."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pyulerl import _core, checks
+from pyulerl.checks import Floats, Frames
+from pyulerl.hardware import Compute
+from pyulerl.race.track import Circuit, Track, TrackLike
+
+MAX_SPEED = 150.0
+
+
+def render(track: TrackLike, places: ArrayLike, *, threads: int | None = None, device: str = "cpu") -> Frames:
+    """What a car at rest sees: (N, 3) places -> (N, 64, 64) uint8 saturation, top row first.
+
+    A place is metres along the axis, metres left of it, and radians left of the track's direction.
+    """
+    circuit = Circuit([Track.load(track)])
+    frames = _core.render(circuit.segments, circuit.locate(places), Compute.of(threads, device).threads)
+    return frames[0] if np.ndim(places) == 1 else frames
+
+
+def simulate(actions: ArrayLike, speed: float = 0.0, surface: str = "road") -> Floats:
+    """The car alone on an endless "road" or "grass": (T, 2) steer and pedal at 50 Hz -> (T + 1, 4) x, y, yaw, speed.
+
+    It starts at the origin heading +x, with y to the left. Steering is -1 full left, the pedal -1 full brake, and
+    both are clipped to ±1. Speeds are m/s in the direction that the car points. The yaw is not wrapped.
+    """
+    commands = checks.floats("actions", actions, (2,)).clip(-1, 1)
+    grass = checks.choice("surface", surface, ("road", "grass")) == "grass"
+    moments = _core.replay(commands, checks.real("speed", speed, 0, MAX_SPEED), grass)
+    yaw = np.unwrap(np.arctan2(moments["heading_sin"], moments["heading_cos"], dtype=np.float64))
+    return np.stack([moments["distance_m"], moments["left_m"], yaw, moments["speed"]], axis=1, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""The run folder: training writes it, and everything afterwards reads it."""

@@ -1,0 +1,1 @@
+"""The replay viewer, installed as `pyulerl.viewer`."""
