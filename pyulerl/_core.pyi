@@ -45,3 +45,30 @@ def replay(
     start: _Records | None = None,
     model: _Records | None = None,
 ) -> _Records: ...
+
+NETWORK_WEIGHTS: int
+FILTER_WEIGHTS: int
+ATTEMPTS: int
+LARGEST_WORLD: int
+
+class Game:
+    def __init__(
+        self,
+        has_network: bool,
+        has_filter: bool,
+        table: NDArray[np.int8],
+        step_limit: int,
+        iota: float,
+        size: int,
+        stones: int,
+        traps: int,
+        shortcuts: bool,
+    ) -> None: ...
+    def score(self, genomes: _Floats, widest: int, seed: int, first_stream: int, threads: int) -> NDArray[np.int32]: ...
+    def ages(self, genomes: _Floats, width: int, seeds: NDArray[np.uint64], threads: int) -> NDArray[np.int32]: ...
+    def play(self, genome: _Floats, world: object) -> tuple[int, NDArray[np.int32]]: ...
+    def table(self, genome: _Floats) -> NDArray[np.int8]: ...
+
+def landscapes(iotas: _Floats, filters: _Floats | None, threads: int, shortcuts: bool = True) -> _Floats: ...
+def draw_seeds(state: int, count: int) -> NDArray[np.uint64]: ...
+def can_generate(size: int, width: int, stones: int, traps: int) -> bool: ...

@@ -17,11 +17,15 @@ MAX_FILE_BYTES = 1_000_000
 MAX_SEED = 2**63 - 1
 
 
-def _array(name: str, value: ArrayLike, item: tuple[int, ...], batch: bool) -> NDArray[Any]:
+def as_array(name: str, value: ArrayLike) -> NDArray[Any]:
     try:
-        array = np.asarray(value)
+        return np.asarray(value)
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} is not a regular array: {error}") from None
+
+
+def _array(name: str, value: ArrayLike, item: tuple[int, ...], batch: bool) -> NDArray[Any]:
+    array = as_array(name, value)
     if array.shape != item and not (batch and array.shape[1:] == item):
         batched = f" or (N, {', '.join(map(str, item))})" if batch else ""
         raise InputError(f"{name} must have shape {item}{batched}, not {array.shape}")
@@ -56,6 +60,17 @@ def frames(name: str, value: ArrayLike, item: tuple[int, ...], *, batch: bool = 
     if array.dtype != np.uint8:
         raise InputError(f"{name} must have dtype uint8 (0 to 255), not {array.dtype}")
     return np.ascontiguousarray(array)
+
+
+def paired(name: str, a: Floats, a_axes: int, other: str, b: Floats, b_axes: int) -> tuple[Floats, Floats]:
+    """Two batches of one length, where items have this many axes. A single item is repeated to match a batch."""
+    lengths = {len(array) for array, axes in ((a, a_axes), (b, b_axes)) if array.ndim > axes}
+    if len(lengths) > 1:
+        raise InputError(f"{name} has {len(a)} items and {other} has {len(b)}; they must match")
+    for length in lengths:
+        a = a if a.ndim > a_axes else a[None].repeat(length, axis=0)
+        b = b if b.ndim > b_axes else b[None].repeat(length, axis=0)
+    return a, b
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:

@@ -1,5 +1,6 @@
 """Settings: typed structs, filled from a recipe, then a TOML file, then the caller's own values."""
 
+import functools
 import math
 import os
 import re
@@ -41,7 +42,11 @@ class Config(Settings, frozen=True, kw_only=True):
         return np.random.SeedSequence(self.seed, spawn_key=purpose)
 
 
+SettingsType = TypeVar("SettingsType", bound=Settings)
 ConfigType = TypeVar("ConfigType", bound=Config)
+
+
+_type_info = functools.cache(inspect.type_info)
 
 
 def read_table(path: Path) -> Table:
@@ -57,7 +62,8 @@ def read_table(path: Path) -> Table:
 
 def tidy(table: Mapping[str, Any], kind: type[Settings]) -> Table:
     """`table` with keys and fixed words in their plain spelling, and without None. Refuses unknown keys."""
-    return _tidy_table(table, inspect.type_info(kind), "", _key_paths(inspect.type_info(kind)))
+    info = _type_info(kind)
+    return _tidy_table(table, info, "", _key_paths(info))
 
 
 def merged(*tables: Table) -> Table:
@@ -70,7 +76,7 @@ def merged(*tables: Table) -> Table:
     return result
 
 
-def convert(table: Table, kind: type[ConfigType]) -> ConfigType:
+def convert(table: Table, kind: type[SettingsType]) -> SettingsType:
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:

@@ -56,6 +56,6 @@ def spread(features: Floats) -> Floats:
     for index in range(1, len(points)):
         distances = np.sqrt(np.square(points[:index] - points[index]).sum(axis=1))
         np.minimum(least, distances.min(axis=0), out=least)
-        total += distances.sum(axis=0)
+        np.add(total, distances.sum(axis=0), out=total)
     fitness: Floats = least + total / (len(points) * (len(points) - 1) // 2)
     return fitness

@@ -12,7 +12,7 @@ from pyulerl.runs.run import CONFIG, SUMMARY, read_versioned
 from pyulerl.runs.sets import SET, RunSet
 from pyulerl.runs.task import PathLike, Task
 
-NAMES = ("race",)
+NAMES = ("race", "river")
 
 
 def named(name: str) -> Task[Any, Any]:

@@ -20,6 +20,7 @@ const Kernels& kernels();
 
 void bind_nets(py::module_& module);
 void bind_race(py::module_& module);
+void bind_river(py::module_& module);
 
 inline void require(bool condition, const char* message) {
   if (!condition) throw py::value_error(message);

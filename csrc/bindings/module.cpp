@@ -50,4 +50,5 @@ PYBIND11_MODULE(_core, module) {
   module.attr("chosen_kernels") = py::capsule(&chosen, "pyulerl._core.chosen_kernels");
   bind_nets(module);
   bind_race(module);
+  bind_river(module);
 }

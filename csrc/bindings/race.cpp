@@ -116,8 +116,8 @@ void bind_race(py::module_& module) {
   module.def("link_segments", link_segments, "curvatures"_a, "lengths"_a, "rings"_a);
   module.def("render", render, "segments"_a, "places"_a, "threads"_a);
   module.def("run_trials", run_trials, "segments"_a, "starts"_a, "compressors"_a, "controllers"_a,
-             "activation"_a, "steps"_a, "stop_on_damage"_a, "stray_m"_a, "stall_steps"_a, "record"_a, "threads"_a,
-             "shortcuts"_a = true);
+             "activation"_a, "steps"_a, "stop_on_damage"_a, "stray_m"_a, "stall_steps"_a, "record"_a,
+             "threads"_a, "shortcuts"_a = true);
   module.def("replay", replay, "commands"_a, "speed"_a, "grass"_a = false, "segments"_a = py::none(),
              "start"_a = py::none(), "model"_a = py::none());
 }

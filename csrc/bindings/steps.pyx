@@ -56,3 +56,6 @@ cdef class Driver:
     def step(self, const uint8_t[:, ::1] frame):
         cdef Command command = step_policy(chosen[0], self.state, pixels_of(frame))
         return command.steer, command.pedal
+
+
+include "world.pxi"

@@ -5,10 +5,12 @@
 #include "kernels/table.hpp"
 #include "nets/kernels.hpp"
 #include "race/kernels.hpp"
+#include "river/kernels.hpp"
 
 namespace pyulerl {
 
-const Kernels PYULERL_TABLE = {compress_frames, render_places, run_trials,  replay_commands,
-                               compress_frame,  step_policy,   multiply_add};
+const Kernels PYULERL_TABLE = {compress_frames,   render_places, run_trials,  replay_commands,
+                               settle_landscapes, score_animats, find_ages,   compress_frame,
+                               step_policy,       play_world,    multiply_add};
 
 }  // namespace pyulerl

@@ -4,6 +4,7 @@
 #include "base/job.hpp"
 #include "nets/batches.hpp"
 #include "race/batches.hpp"
+#include "river/batches.hpp"
 
 namespace pyulerl {
 
@@ -11,9 +12,11 @@ using BatchKernel = void (*)(const void* batch, Worker& worker);
 
 struct Kernels {
   BatchKernel compress_frames, render_places, run_trials, replay_commands;
+  BatchKernel settle_landscapes, score_animats, find_ages;
   // The caller of these flushes denormals.
   void (*compress_frame)(const float* weights, Activation activation, const uint8_t* frame, float* features);
   Command<float> (*step_policy)(PolicyState& policy, const uint8_t* frame);
+  Fate (*play_world)(World& world, const Population& one, Choice* choices);
   float (*multiply_add)(size_t count, float factor);
 };
 

@@ -9,7 +9,7 @@ namespace pyulerl {
 struct TrialRules {
   int steps;
   bool stop_on_damage;
-  float stray_m;  // from the axis
+  float stray_m;    // from the axis
   int stall_steps;  // without a new metre; 0 for no limit
 };
 

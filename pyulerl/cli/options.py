@@ -14,3 +14,4 @@ Generations = Annotated[int | None, Option(metavar="N", help="Generations of the
 Threads = Annotated[int | None, Option(metavar="N", help="By default, all cores that this process may use.")]
 Device = Annotated[str, Option(metavar="cpu", help="Where to compute.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object per line, and nothing else.")]
+WorldFile = Annotated[Path | None, Option(metavar="FILE", help="A river map of your own.")]

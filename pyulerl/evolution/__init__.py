@@ -3,5 +3,6 @@
 from pyulerl.evolution.cosyne import CoSyNE
 from pyulerl.evolution.loop import Champions, Generation, Stage, evolve
 from pyulerl.evolution.optimiser import Optimiser
+from pyulerl.evolution.simple_ga import SimpleGA
 
-__all__ = ["Champions", "CoSyNE", "Generation", "Optimiser", "Stage", "evolve"]
+__all__ = ["Champions", "CoSyNE", "Generation", "Optimiser", "SimpleGA", "Stage", "evolve"]

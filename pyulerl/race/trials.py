@@ -123,10 +123,8 @@ def evaluate(
     """
     compressors = checks.floats("compressor", compressor, (_core.COMPRESSOR_WEIGHTS,))
     genomes = checks.floats("controllers", controllers, (_core.CONTROLLER_WEIGHTS,))
-    if compressors.ndim == 2 and genomes.ndim == 1:
-        genomes = np.tile(genomes, (len(compressors), 1))
-    if compressors.ndim == 2 and len(compressors) != len(genomes):
-        raise InputError(f"{len(compressors)} compressors do not match {len(genomes)} controllers")
+    if compressors.ndim == 2:
+        compressors, genomes = checks.paired("compressor", compressors, 1, "controllers", genomes, 1)
     course = Course.both_ways([Track.load(track)], Rules(seconds))
     fitness = paper_fitness(course.run(compressors, genomes, activation, Compute.of(threads, device))[0])
     return fitness[0] if genomes.ndim == 1 else fitness

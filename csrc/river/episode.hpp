@@ -1,0 +1,106 @@
+// An episode, and the fitness that ten attempts earn.
+#pragma once
+
+#include "river/animat.hpp"
+#include "river/world.hpp"
+
+namespace pyulerl {
+
+struct RiverRules {
+  int step_limit;
+  float iota;
+  bool shortcuts;
+};
+
+// What the animat chose at one step.
+struct Choice {
+  int move, action;
+};
+
+// The iota of each cell of this kind, given the table's current row.
+template <class F>
+PYULERL_RULE F iota_of(F kind, const signed char* row, float size) {
+  F iota{};
+  for (int k = 1; k < kKinds; ++k) iota = kind == static_cast<float>(k) ? all<F>(row[k] * size) : iota;
+  return iota;
+}
+
+// The move to the highest neighbour that is higher than here, or -1.
+PYULERL_RULE int climb(const World& world, const float* activity) {
+  float highest = activity[slot_of(world.grid, world.x, world.y)];
+  int best = -1;
+  PYULERL_UNROLL for (int move = 0; move < kMoves; ++move) {
+    const int x = world.x + move_x(move), y = world.y + move_y(move);
+    if (!contains(world.grid, x, y)) continue;
+    const float height = activity[slot_of(world.grid, x, y)];
+    best = height > highest ? move : best;
+    highest = max(height, highest);
+  }
+  return best;
+}
+
+PYULERL_RULE bool same_desires(const signed char* a, const signed char* b) {
+  return a[kResource] == b[kResource] && a[kStone] == b[kStone] && a[kWater] == b[kWater] &&
+         a[kTrap] == b[kTrap];
+}
+
+// Plays a world to its end. planner.plan(world, row, filter, slot) computes a landscape into one of its two
+// slots and returns it. If `choices` is given, it gets one for each step.
+template <class Planner>
+PYULERL_RULE Fate play(World& world, const Animat& animat, const RiverRules& rules, Planner& planner,
+                       Choice* choices = nullptr) {
+  if (!animat.finite) return kBadWeights;
+  // Between changes to the grid there are only two landscapes, the one on grass and the one on a stone.
+  const float* landscapes[2] = {};
+  // Nothing else changes either, so to come back to a cell is to circle until the limit. Brent's method sees
+  // that.
+  int marked_slot = -1, next_mark = 1, since_change = 0;
+  while (world.fate == kAlive) {
+    if (world.age >= rules.step_limit) return kTooOld;
+    const auto& rows = animat.table.rows[world.carrying];
+    const signed char* row = rows[underfoot(world)];
+    const int which = !same_desires(row, rows[kGrass]);
+    if (!landscapes[which] || !rules.shortcuts)
+      landscapes[which] = planner.plan(world, row, animat.filter, which);
+    const int move = climb(world, landscapes[which]);
+    if (move < 0) return kStuck;
+    walk(world, move);
+    const int action = rows[underfoot(world)][0], slot = slot_of(world.grid, world.x, world.y);
+    if (choices) *choices++ = {move, action};
+    if (act(world, action)) {
+      landscapes[0] = landscapes[1] = nullptr;
+      marked_slot = -1, next_mark = 1, since_change = 0;
+    } else if (slot == marked_slot && rules.shortcuts && !choices) {
+      return kTooOld;
+    } else if (++since_change == next_mark) {
+      marked_slot = slot, next_mark *= 2;
+    }
+  }
+  return world.fate;
+}
+
+// The age at which a generated world is solved, or 0.
+template <class Planner>
+PYULERL_RULE int age_in(World& world, const Terrain& terrain, Seed seed, const Animat& animat,
+                        const RiverRules& rules, Planner& planner) {
+  const bool builds = animat.table.rows[0][kStone][0] == 1 && animat.table.rows[1][kWater][0] == -1;
+  if (rules.shortcuts && terrain.width > 0 && !builds) return 0;
+  generate(world, terrain, seed);
+  return play(world, animat, rules, planner) == kSolved ? world.age : 0;
+}
+
+constexpr int kAttempts = 10;
+
+// One attempt plays ever wider rivers, from none to `terrain.width`, for a point each until its first
+// failure.
+template <class Planner>
+PYULERL_RULE int attempt(World& world, Terrain terrain, Seed seed, const Animat& animat,
+                         const RiverRules& rules, Planner& planner) {
+  const int widest = terrain.width;
+  for (terrain.width = 0; terrain.width <= widest; ++terrain.width) {
+    if (age_in(world, terrain, draw(seed), animat, rules, planner) == 0) break;
+  }
+  return terrain.width;
+}
+
+}  // namespace pyulerl

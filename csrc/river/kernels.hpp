@@ -1,0 +1,92 @@
+// The river's entry points on the CPU.
+#pragma once
+
+#include "base/job.hpp"
+#include "base/lanes.hpp"
+#include "river/batches.hpp"
+#include "river/landscape.hpp"
+
+namespace pyulerl {
+namespace {
+
+class Planner {
+ public:
+  explicit Planner(const RiverRules& rules) : rules_(rules) {}
+
+  const float* plan(const World& world, const signed char* row, const float* filter, int which) {
+    const int slots = world.grid.slots;
+    for (int slot = 0; slot < slots; ++slot) iota_[slot] = world.cells[slot];
+    for (int slot = 0; slot < slots; slot += kLanes)
+      store(iota_ + slot, iota_of(load<Floats>(iota_ + slot), row, rules_.iota));
+    settle(world.grid, iota_, filter, rules_.shortcuts, activities_[which]);
+    return activities_[which];
+  }
+
+ private:
+  const RiverRules rules_;
+  alignas(64) float iota_[kMostCells], activities_[2][kMostCells];
+};
+
+Animat member(const Population& population, size_t index) {
+  return animat_of(population.strategy, population.genomes + index * genome_size(population.strategy));
+}
+
+void settle_landscapes(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const LandscapeBatch*>(untyped);
+  const Grid grid = grid_of(batch.size);
+  const int cells = grid.size * grid.size;
+  int slots[kMostCells];
+  for (int x = 0, *slot = slots; x < grid.size; ++x) {
+    for (int y = 0; y < grid.size; ++y) *slot++ = slot_of(grid, x, y);
+  }
+  alignas(64) float iota[kMostCells], activity[kMostCells];
+  for (int slot = 0; slot < grid.slots; ++slot) iota[slot] = 0;
+  for (Span span; (span = worker.claim(16)).begin < span.end;) {
+    for (size_t i = span.begin; i < span.end; ++i) {
+      PYULERL_UNROLL for (int cell = 0; cell < cells; ++cell) iota[slots[cell]] =
+          batch.iotas[i * cells + cell];
+      settle(grid, iota, batch.filters ? batch.filters + i * kFilterWeights : nullptr, batch.shortcuts,
+             activity);
+      PYULERL_UNROLL for (int cell = 0; cell < cells; ++cell) batch.activities[i * cells + cell] =
+          activity[slots[cell]];
+    }
+  }
+}
+
+void score_animats(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const FitnessBatch*>(untyped);
+  Planner planner(batch.population.rules);
+  World world;
+  world.grid = grid_of(batch.size);
+  for (Span span; (span = worker.claim(1)).begin < span.end;) {
+    const Animat animat = member(batch.population, span.begin);
+    Seed stream = substream(batch.seed, batch.first_stream + span.begin);
+    int score = 0;
+    for (int i = 0; i < kAttempts; ++i)
+      score += attempt(world, batch.terrain, draw(stream), animat, batch.population.rules, planner);
+    batch.scores[span.begin] = score;
+  }
+}
+
+void find_ages(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const AgeBatch*>(untyped);
+  Planner planner(batch.population.rules);
+  World world;
+  world.grid = grid_of(batch.size);
+  for (Span span; (span = worker.claim(8)).begin < span.end;) {
+    Animat animat = member(batch.population, span.begin / batch.worlds);
+    for (size_t i = span.begin; i < span.end; ++i) {
+      if (i > span.begin && i % batch.worlds == 0) animat = member(batch.population, i / batch.worlds);
+      batch.ages[i] = age_in(world, batch.terrain, batch.seeds[i % batch.worlds], animat,
+                             batch.population.rules, planner);
+    }
+  }
+}
+
+Fate play_world(World& world, const Population& one, Choice* choices) {
+  Planner planner(one.rules);
+  return play(world, member(one, 0), one.rules, planner, choices);
+}
+
+}  // namespace
+}  // namespace pyulerl

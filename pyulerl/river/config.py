@@ -1,0 +1,66 @@
+"""The river's settings and recipes."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from pyulerl import _core
+from pyulerl.config import Config, Generations, Population, Probability, Scale, Settings, Table
+from pyulerl.errors import InputError
+from pyulerl.river.world import PAPER_SIZE, PAPER_STONES, PAPER_TRAPS, check_terrain
+
+STRATEGIES = ("s-sm", "e-sm", "fn")
+
+
+class Rules(Settings, frozen=True, kw_only=True):
+    """The game. `width` is the widest river of an attempt, and that of the robustness test."""
+
+    step_limit: Annotated[int, Meta(ge=1, le=100_000)] = 100
+    iota: Annotated[float, Meta(gt=0, le=1000)] = 15.0
+    width: int = 3
+    size: int = PAPER_SIZE
+    stones: int = PAPER_STONES
+    traps: int = PAPER_TRAPS
+
+    def __post_init__(self) -> None:
+        check_terrain(self.size, self.width, self.stones, self.traps)
+
+
+class Search(Settings, frozen=True, kw_only=True):
+    """The simple GA's settings. The first two scales are the network's."""
+
+    population: Population = 100
+    elites: Annotated[int, Meta(ge=1)] = 10
+    mutation_rate: Probability = 0.25
+    initial_scale: Scale = 1.0
+    mutation_scale: Scale = 1.0
+    filter_initial_scale: Scale = 1.0
+    filter_mutation_scale: Scale = 1.0
+    reverse_children: bool = False
+
+    def __post_init__(self) -> None:
+        if self.elites >= self.population:
+            raise InputError(f"{self.elites} elites leave no room for children in a population of {self.population}")
+
+
+class RiverConfig(Config, frozen=True, kw_only=True):
+    """`network` is the fixed network of `e-sm`; when it is empty, the reference table stands in."""
+
+    task: Literal["river"] = "river"
+    generations: Generations = 10_000
+    strategy: Literal["s-sm", "e-sm", "fn"] = "fn"
+    network: tuple[Annotated[float, Meta(ge=-1e30, le=1e30)], ...] = ()
+    rules: Rules = Rules()
+    search: Search = Search()
+
+    def __post_init__(self) -> None:
+        if self.network and self.strategy != "e-sm":
+            raise InputError(f"only the strategy e-sm takes a network; {self.strategy} evolves its own")
+        if len(self.network) not in (0, _core.NETWORK_WEIGHTS):
+            raise InputError(f"a network has {_core.NETWORK_WEIGHTS} weights, not {len(self.network)}")
+
+
+RECIPES: dict[str, Table] = {
+    "paper": {},
+    "author": {"rules": {"step_limit": 200, "iota": 1.0}, "search": {"reverse_children": True}},
+}

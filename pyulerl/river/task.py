@@ -1,0 +1,112 @@
+"""The river's method: one population of animats, until one of them gets the top score."""
+
+from collections import defaultdict
+from collections.abc import Generator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyulerl import _core, tasks
+from pyulerl.checks import Floats
+from pyulerl.config import Table
+from pyulerl.errors import InputError
+from pyulerl.evolution import Champions, SimpleGA, Stage
+from pyulerl.evolution.optimiser import Arrays
+from pyulerl.hardware import Compute
+from pyulerl.river.config import RECIPES, RiverConfig
+from pyulerl.river.game import completion, robustness_seeds
+from pyulerl.river.run import STAGE, RiverRun, game_of
+from pyulerl.river.statistics import table_row
+from pyulerl.runs.task import PathLike, Task
+
+# Each use of randomness has its own stream.
+_SEARCH, _WORLDS = range(2)
+
+
+def _simple_ga_stage(config: RiverConfig, compute: Compute) -> Stage:
+    game, search = game_of(config), config.search
+    in_network = np.arange(game.genome_size) < game.has_network * _core.NETWORK_WEIGHTS
+    optimiser = SimpleGA(
+        game.genome_size,
+        population=search.population,
+        elites=search.elites,
+        initial_scale=np.where(in_network, search.initial_scale, search.filter_initial_scale),
+        mutation_rate=search.mutation_rate,
+        mutation_scale=np.where(in_network, search.mutation_scale, search.filter_mutation_scale),
+        reverse_children=search.reverse_children,
+        seed=config.stream(_SEARCH),
+    )
+    seed = int(config.stream(_WORLDS).generate_state(1, np.uint64)[0])
+
+    def evaluate(genomes: Floats, generation: int) -> NDArray[np.int32]:
+        return game.score(genomes, seed, generation * len(genomes), compute)
+
+    return Stage(optimiser, evaluate, config.generations, STAGE, goal=game.top_score)
+
+
+def _network_of(path: PathLike) -> list[float]:
+    run = tasks.load(path, task="river")
+    if not isinstance(run, RiverRun) or run.config.strategy != "s-sm":
+        raise InputError(f"the network must come from a single s-sm run, and {path} is not one")
+    weights: list[float] = run.champion.tolist()
+    return weights
+
+
+class RiverTask(Task[RiverConfig, RiverRun]):
+    NAME = "river"
+    RECIPES = RECIPES
+    config_type = RiverConfig
+    run_type = RiverRun
+
+    def self_contained(self, table: Table, beside: Path) -> Table:
+        match table.get("network"):
+            case [str() | Path() as folder]:
+                return table | {"network": _network_of(beside / folder)}
+        return table
+
+    def stages(
+        self, config: RiverConfig, champions: Mapping[str, Champions], compute: Compute
+    ) -> Generator[Stage, None, None]:
+        yield _simple_ga_stage(config, compute)
+
+    def last_stage(self, config: RiverConfig) -> str:
+        return STAGE
+
+    def conclude(
+        self, config: RiverConfig, champions: Mapping[str, Champions], compute: Compute
+    ) -> tuple[dict[str, Any], Arrays]:
+        game, genome, seeds = game_of(config), champions[STAGE].genomes[-1], robustness_seeds()
+        fitness = champions[STAGE].best
+        results = {
+            "solved": fitness >= game.top_score,
+            "fitness": fitness,
+            **completion(game.ages(genome, seeds, compute)),
+        }
+        worlds = list(game.play(game.world(int(seeds[0])), genome).worlds())
+        x, y, carrying = np.array([(*world.position, world.carrying) for world in worlds]).T
+        return results, {"x": x, "y": y, "carrying": carrying, "grid": worlds[0].grid}
+
+    def describe(self, summary: Mapping[str, Any]) -> str:
+        outcome = "solved" if summary["solved"] else f"not solved (best score {summary['fitness']:.0f})"
+        return f"{outcome}, {describe_completion(summary)}"
+
+    def describe_set(self, summaries: Sequence[Mapping[str, Any]]) -> str:
+        row = defaultdict(
+            lambda: "-",
+            {key: f"{round(value, 2):g}" for key, value in table_row(summaries).items() if value is not None},
+        )
+        return (
+            f"{len(summaries)} runs, success {{success}}%\n"
+            "generations: best {best}, worst {worst}, mean {mean}, median {median}, standard deviation {sd}\n"
+            "robustness (%): mean {mean_robustness}, median {median_robustness}; median age {median_age}"
+        ).format_map(row)
+
+
+def describe_completion(result: Mapping[str, Any]) -> str:
+    age = "" if result["mean_age"] is None else f" at mean age {result['mean_age']:.2f}"
+    return f"completes {result['completion']:.2%} of {result['worlds']:,} test worlds{age}"
+
+
+TASK = RiverTask()
