@@ -1,5 +1,5 @@
-// One update of one cell of the activity landscape. n[k] is the positive part of the activity at offset
-// (k / 3 - 1, k % 3 - 1).
+// One update of a line of cells of the activity landscape. `cells` goes in as their iota and comes out as their
+// activity. n(dx, y) is the positive part of the old activity, dx - 1 lines further on and at y - 1 in the line.
 #pragma once
 
 #include "base/maths.hpp"
@@ -10,16 +10,22 @@ constexpr int kUpdates = 50;
 constexpr float kActivityCap = 15.f;
 
 // The sum's order is the same for a cell and its mirror image, so that they stay exactly tied.
-template <class F>
-PYULERL_RULE F shunted(F iota, const F (&n)[9]) {
-  const F around = (((n[0] + n[2]) + n[1]) + ((n[6] + n[8]) + n[7])) + (n[3] + n[5]);
-  return iota < 0.f ? iota : min(fused(around, all<F>(0.125f), iota), all<F>(kActivityCap));
+template <class F, int Count, class Neighbours>
+PYULERL_RULE void shunt(F (&cells)[Count], Neighbours n) {
+  PYULERL_UNROLL for (int y = 0; y < Count; ++y) {
+    const auto sides = [&](int dx) PYULERL_INLINE { return n(dx, y) + n(dx, y + 2); };
+    const F around = ((sides(0) + n(0, y + 1)) + (sides(2) + n(2, y + 1))) + sides(1);
+    cells[y] = cells[y] < 0.f ? cells[y] : min(fused(around, all<F>(0.125f), cells[y]), all<F>(kActivityCap));
+  }
 }
 
-template <class F>
-PYULERL_RULE F filtered(F iota, const F (&n)[9], const F (&filter)[9]) {
-  PYULERL_UNROLL for (int k = 0; k < 9; ++k) iota = fused(filter[k], n[k], iota);
-  return min(iota, all<F>(kActivityCap));
+// Taking a tap for all cells before the next keeps independent multiply-adds next to each other.
+template <class F, int Count, class Neighbours>
+PYULERL_RULE void filter(F (&cells)[Count], Neighbours n, const F (&taps)[9]) {
+  PYULERL_UNROLL for (int k = 0; k < 9; ++k) {
+    PYULERL_UNROLL for (int y = 0; y < Count; ++y) cells[y] = fused(taps[k], n(k / 3, y + k % 3), cells[y]);
+  }
+  PYULERL_UNROLL for (int y = 0; y < Count; ++y) cells[y] = min(cells[y], all<F>(kActivityCap));
 }
 
 }  // namespace pyulerl

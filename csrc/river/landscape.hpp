@@ -27,8 +27,8 @@ class Landscape {
   using Field = Floats[kSide][kSide][kParts];
 
  public:
-  Landscape(const Grid& grid, const float* iota, const float* filter) : grid_(grid), iota_(iota) {
-    for (int k = 0; Filtered && k < 9; ++k) filter_[k] = all<Floats>(filter[k]);
+  Landscape(const Grid& grid, const float* iota, const float* taps) : grid_(grid), iota_(iota) {
+    for (int k = 0; Filtered && k < 9; ++k) taps_[k] = all<Floats>(taps[k]);
   }
 
   void settle(bool shortcuts, float* activity) {
@@ -41,8 +41,7 @@ class Landscape {
       if (shortcuts && repeats(even, earlier)) break;
     }
     update(even, odd);
-    for_each_cell([&](int i, int j, int part)
-                      PYULERL_INLINE { store(activity + slot(i, j, part), next(odd, i, j, part)); });
+    advance(odd, [&](int i, int j, int part, Floats value) PYULERL_INLINE { store(activity + slot(i, j, part), value); });
   }
 
  private:
@@ -68,20 +67,31 @@ class Landscape {
     }
   }
 
-  PYULERL_INLINE Floats next(const Field& field, int i, int j, int part) const {
-    Floats n[9];
-    PYULERL_UNROLL for (int k = 0; k < 9; ++k) n[k] = field[i + k / 3 - 1][j + k % 3 - 1][part];
-    const Floats iota = load<Floats>(iota_ + slot(i, j, part));
-    const Floats activity = Filtered ? filtered(iota, n, filter_) : shunted(iota, n);
-    if (Tile) return activity;
+  // Gives each cell's next activity to emit(i, j, part, activity).
+  template <class Emit>
+  PYULERL_INLINE void advance(const Field& field, Emit emit) const {
+    constexpr int kLine = Tile ? Tile : 1;
+    for (int part = 0; part < kParts; ++part) {
+      count(1, tile(), [&](int i) PYULERL_INLINE {
+        for (int j = 1; j <= tile(); j += kLine) {
+          Floats cells[kLine];
+          PYULERL_UNROLL for (int y = 0; y < kLine; ++y) cells[y] = load<Floats>(iota_ + slot(i, j + y, part));
+          const auto n = [&](int dx, int y) PYULERL_INLINE { return field[i + dx - 1][j + y - 1][part]; };
+          Filtered ? filter(cells, n, taps_) : shunt(cells, n);
+          PYULERL_UNROLL for (int y = 0; y < kLine; ++y) emit(i, j + y, part, Tile ? cells[y] : unless_padding(cells[y], i, j, part));
+        }
+      });
+    }
+  }
+
+  PYULERL_INLINE Floats unless_padding(Floats activity, int i, int j, int part) const {
     const Ints tiles = lane_numbers() + part * kLanes;
     const Ints x = (tiles >> 2) * tile() + i, y = (tiles & 3) * tile() + j;
     return (x > y ? x : y) <= grid_.size ? activity : Floats{};
   }
 
   __attribute__((noinline)) void update(const Field& __restrict from, Field& __restrict to) const {
-    for_each_cell([&](int i, int j, int part)
-                      PYULERL_INLINE { to[i][j][part] = positive_part(next(from, i, j, part)); });
+    advance(from, [&](int i, int j, int part, Floats value) PYULERL_INLINE { to[i][j][part] = positive_part(value); });
     fill_border(to);
   }
 
@@ -113,7 +123,7 @@ class Landscape {
 
   const Grid& grid_;
   const float* iota_;
-  Floats filter_[9];
+  Floats taps_[9];
 };
 
 // `iota` and `activity` are in the grid's order. A null filter is the shunting model.
