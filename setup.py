@@ -61,11 +61,20 @@ class BuildExtensions(build_ext):
         super().build_extensions()
 
 
-core_sources = [*sorted(map(str, Path("csrc/bindings").glob("*.cpp"))), "csrc/base/job.cpp", KERNELS]
+core_sources = [
+    *sorted(map(str, Path("csrc/bindings").glob("*.cpp"))),
+    "csrc/base/job.cpp",
+    "csrc/torcs/client.cpp",
+    KERNELS,
+]
+# Not a Python module: TORCS loads it. It needs nothing of TORCS to build.
+torcs_server = extension("pyulerl.torcs._server", sorted(map(str, Path("csrc/torcs/server").glob("*.cpp"))))
+torcs_server.libraries = ["dl"]
 setup(
     ext_modules=[
         extension("pyulerl._core", core_sources),
         *cythonize([extension("pyulerl._steps", ["csrc/bindings/steps.pyx"])], build_dir="build/cython"),
+        *([torcs_server] if (platform.system(), platform.machine()) == ("Linux", "x86_64") else []),
     ],
     cmdclass={"build_ext": BuildExtensions},
 )

@@ -1,10 +1,14 @@
-"""Fits the constants of csrc/race/car_model.hpp to recordings of TORCS: `python -m bench.fit_car [--fit]`."""
+"""How far the built-in car is from TORCS's: `python -m bench.fit_car [--torcs] [--fit]`.
+
+--torcs also records hard driving in the installed TORCS. --fit refits the constants of csrc/race/car_model.hpp.
+"""
 
 import sys
 
 import numpy as np
 from scipy.optimize import least_squares
 
+from bench import torcs_laps
 from pyulerl import _core
 from tests import recordings
 
@@ -52,7 +56,7 @@ def path_errors(name, model):
     return np.concatenate([part / np.sqrt(len(part)) for part in parts])
 
 
-def fit(model):
+def fit(model, stretches):
     start = model.view(np.float32).astype(float)
 
     def scaled(logs):
@@ -61,10 +65,21 @@ def fit(model):
     def residuals(logs):
         paths = [path_errors(name, scaled(logs)) for name in recordings.FITTED]
         spins = [0.15 * path_errors("turn_coast_v25", scaled(logs))]
-        return np.concatenate([*paths, *spins, 3 * curvature_errors(scaled(logs)), 0.05 * logs])
+        laps = [error[::15] for stretch in stretches for error in torcs_laps.errors(stretch, scaled(logs))]
+        return np.concatenate(
+            [
+                *paths,
+                *spins,
+                *(3 * error / np.sqrt(len(laps)) for error in laps),
+                3 * curvature_errors(scaled(logs)),
+                0.05 * logs,
+            ]
+        )
 
     # Steps are relative, so the unknowns are kept near 1; float32 needs large ones.
-    result = least_squares(lambda x: residuals(x - 1), np.ones(len(start)), diff_step=3e-3, loss="soft_l1", f_scale=0.3)
+    result = least_squares(
+        lambda x: residuals(x - 1), np.ones(len(start)), diff_step=3e-3, loss="soft_l1", f_scale=0.3, max_nfev=25
+    )
     return scaled(result.x - 1)
 
 
@@ -78,9 +93,11 @@ def report(model):
 
 
 if __name__ == "__main__":
-    car = _core.car_model()
+    car, live = _core.car_model(), "--torcs" in sys.argv
     if "--fit" in sys.argv:
-        car = fit(car)
+        car = fit(car, torcs_laps.stretches(["training", "test-3"], 4, seconds=2, seed=0) if live else [])
         for field in car.dtype.names:
             print(field, "=", np.array2string(car[field][0], precision=6, separator=", "))
     report(car)
+    if live:
+        torcs_laps.report(torcs_laps.stretches(["training", "test-2"], 6, seconds=3, seed=1), car)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from pyulerl.errors import InputError
 
 if TYPE_CHECKING:
-    from pyulerl import evolution, race, river
+    from pyulerl import evolution, race, river, torcs
     from pyulerl.mpcnn import MPCNN
     from pyulerl.tasks import load, resume
 
-__all__ = ["MPCNN", "InputError", "evolution", "load", "race", "resume", "river"]
+__all__ = ["MPCNN", "InputError", "evolution", "load", "race", "resume", "river", "torcs"]
 
 # Names load on first use, so that `pyulerl --help` waits for neither NumPy nor the extensions.
 _HOMES = {"MPCNN": "mpcnn", "load": "tasks", "resume": "tasks"}

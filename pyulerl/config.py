@@ -96,8 +96,9 @@ def _key_paths(kind: Any, prefix: str = "") -> list[str]:
     paths = []
     for field in kind.fields:
         paths.append(prefix + field.name)
-        if isinstance(field.type, inspect.StructType):
-            paths += _key_paths(field.type, f"{prefix}{field.name}.")
+        inner = getattr(field.type, "item_type", field.type)
+        if isinstance(inner, inspect.StructType):
+            paths += _key_paths(inner, f"{prefix}{field.name}.")
     return paths
 
 
@@ -126,6 +127,7 @@ def _tidy_value(value: Any, kind: Any, path: str, known: list[str]) -> Any:
         return _tidy_table(value, kind, f"{path}.", known)
     if isinstance(kind, inspect.LiteralType):
         return checks.choice(path, value, [str(word) for word in kind.values])
-    if isinstance(kind, inspect.VarTupleType) and not isinstance(value, list | tuple):
-        return [value]
+    if isinstance(kind, inspect.VarTupleType):
+        items = value if isinstance(value, list | tuple) else [value]
+        return [_tidy_value(item, kind.item_type, path, known) if isinstance(item, Mapping) else item for item in items]
     return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyulerl import _core, _steps, checks
-from pyulerl.checks import Floats
+from pyulerl.checks import Floats, Frames
 from pyulerl.hardware import Compute
 
 FRAME = (_core.FRAME_SIZE, _core.FRAME_SIZE)
@@ -40,6 +40,17 @@ class MPCNN:
             return features
         features = _core.compress(self.weights, pixels, self._activation, threads)
         return features.reshape(*self.weights.shape[:-1], *pixels.shape[:-2], FEATURES)
+
+    def feature_maps(self, frame: ArrayLike) -> list[Floats]:
+        """Each layer's output for one frame, as (maps, rows, columns). The last holds the features."""
+        weights = checks.floats("weights", self.weights, (_core.COMPRESSOR_WEIGHTS,), batch=False)
+        planes = _core.feature_maps(weights, checks.frames("frame", frame, FRAME, batch=False), self._activation)
+        return [plane.transpose(2, 0, 1) for plane in planes]
+
+
+def saturation(rgb: Frames) -> Frames:
+    """(..., 3) RGB bytes -> (...) floor(255 (max - min) / max), and 0 for black."""
+    return _core.saturation(np.ascontiguousarray(rgb)).reshape(rgb.shape[:-1])
 
 
 def unit_length(features: Floats) -> Floats:

@@ -21,6 +21,7 @@ const Kernels& kernels();
 void bind_nets(py::module_& module);
 void bind_race(py::module_& module);
 void bind_river(py::module_& module);
+void bind_torcs(py::module_& module);
 
 inline void require(bool condition, const char* message) {
   if (!condition) throw py::value_error(message);
@@ -37,12 +38,14 @@ inline int threads_for(size_t items, size_t items_per_thread, int threads) {
   return static_cast<int>(std::clamp<size_t>(items / items_per_thread, 1, std::max(threads, 1)));
 }
 
+// For a thread that has released the GIL. If so, the handler's exception is pending.
+inline bool signal_raised() {
+  py::gil_scoped_acquire gil;
+  return PyErr_CheckSignals() != 0;
+}
+
 // Runs a kernel without the GIL. A signal handler that raises, as Ctrl-C's does, ends it early.
 inline void run_batch(BatchKernel kernel, const void* batch, size_t items, int threads) {
-  const auto signal_raised = [] {
-    py::gil_scoped_acquire gil;
-    return PyErr_CheckSignals() != 0;
-  };
   bool finished;
   {
     py::gil_scoped_release released;

@@ -51,4 +51,5 @@ PYBIND11_MODULE(_core, module) {
   bind_nets(module);
   bind_race(module);
   bind_river(module);
+  bind_torcs(module);
 }

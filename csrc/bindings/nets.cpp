@@ -1,3 +1,4 @@
+#include "base/denormals.hpp"
 #include "bindings/common.hpp"
 
 namespace pyulerl {
@@ -14,6 +15,20 @@ Array<float> compress(const Array<float>& weights, const Array<uint8_t>& frames,
   return features;
 }
 
+py::list feature_maps(const Array<float>& weights, const Array<uint8_t>& frame, int activation) {
+  require(weights.size() == kCompressorWeights && frame.size() == kFramePixels,
+          "give one network and one frame");
+  py::list planes;
+  for (const Layer& layer : PaperShape::kLayers) {
+    Array<float> maps({size_out(layer), size_out(layer), layer.maps});
+    DenormalScope flushed;
+    kernels().map_features(weights.data(), Activation{activation}, frame.data(),
+                           static_cast<int>(planes.size()), maps.mutable_data());
+    planes.append(maps);
+  }
+  return planes;
+}
+
 }  // namespace
 
 void bind_nets(py::module_& module) {
@@ -22,6 +37,7 @@ void bind_nets(py::module_& module) {
   module.attr("COMPRESSOR_WEIGHTS") = kCompressorWeights;
   module.attr("FIRST_LAYER_WEIGHTS") = weight_offset<PaperShape>(1);
   module.attr("CONTROLLER_WEIGHTS") = kControllerWeights;
+  module.def("feature_maps", feature_maps, "weights"_a, "frame"_a, "activation"_a);
   module.def("compress", compress, "weights"_a, "frames"_a, "activation"_a, "threads"_a,
              "shortcuts"_a = true);
 }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "bindings/common.hpp"
+#include "bindings/drivers.hpp"
 
 namespace pyulerl {
 namespace {
@@ -38,34 +38,41 @@ const Segment<float>* segments_under(const Array<Place>& places, const Array<flo
   return reinterpret_cast<const Segment<float>*>(table.data());
 }
 
-Array<uint8_t> render(const Array<float>& segments, const Array<Place>& places, int threads) {
-  Array<uint8_t> frames({places.size(), py::ssize_t{kFrameSize}, py::ssize_t{kFrameSize}});
-  const RenderBatch batch{segments_under(places, segments), places.data(), frames.mutable_data()};
+Array<uint8_t> render(const Array<float>& segments, const Array<Place>& places,
+                      const std::optional<Array<float>>& tilts, bool scene, int threads) {
+  require(!tilts || tilts->size() == 2 * places.size(), "each place needs a tilt");
+  const py::ssize_t side = scene ? kSceneSize : kFrameSize;
+  Array<uint8_t> frames({places.size(), side, side});
+  const RenderBatch batch{segments_under(places, segments), places.data(),
+                          tilts ? reinterpret_cast<const Tilt<float>*>(tilts->data()) : nullptr, scene,
+                          frames.mutable_data()};
   run_batch(kernels().render_places, &batch, places.size(), threads_for(places.size(), 256, threads));
   return frames;
 }
 
+Array<uint8_t> perceive(const Design& design, const Array<uint8_t>& frames) {
+  Array<uint8_t> seen(count_records(frames, kFramePixels) * kFramePixels);
+  for (py::ssize_t at = 0; at < seen.size(); at += kFramePixels)
+    kernels().perceive(design, frames.data() + at, seen.mutable_data() + at);
+  return seen;
+}
+
 py::tuple run_trials(const Array<float>& segments, const Array<Place>& starts,
-                     const Array<float>& compressors, const Array<float>& controllers, int activation,
-                     int steps, bool stop_on_damage, float stray_m, int stall_steps, bool record, int threads,
-                     bool shortcuts) {
-  const size_t drivers = count_records(controllers, kControllerWeights), each = starts.size();
-  const bool shared = count_records(compressors, kCompressorWeights) == 1;
-  require(shared || count_records(compressors, kCompressorWeights) == drivers, "wrong number of compressors");
-  require(each > 0 && steps > 0, "a trial needs a start and a step");
-  Array<Outcome> outcomes({drivers, each});
-  Array<Moment> moments({drivers, each, record ? steps + size_t{1} : 0});
+                     const std::optional<Array<float>>& quirks, const HeldDrivers& drivers,
+                     const TrialRules& rules, bool record, int threads, bool shortcuts) {
+  const size_t each = starts.size(), trials = drivers.count * each;
+  require(each > 0 && (!quirks || count_records(*quirks, 3) == each),
+          "a trial needs a start, and each start its quirks");
+  Array<Outcome> outcomes({drivers.count, each});
+  Array<Moment> moments({drivers.count, each, record ? rules.steps + size_t{1} : 0});
   std::fill_n(moments.mutable_data(), moments.size(), Moment{});
-  const size_t trials = drivers * each;
   threads = threads_for(trials, 1, threads);
   const TrialBatch batch{segments_under(starts, segments),
                          starts.data(),
+                         quirks ? reinterpret_cast<const Quirks<float>*>(quirks->data()) : nullptr,
                          each,
-                         compressors.data(),
-                         shared ? 0 : size_t{kCompressorWeights},
-                         reinterpret_cast<const Controller<float>*>(controllers.data()),
-                         Activation{activation},
-                         {steps, stop_on_damage, stray_m, stall_steps},
+                         drivers,
+                         rules,
                          shortcuts,
                          (trials + threads - 1) / threads,
                          outcomes.mutable_data(),
@@ -74,18 +81,24 @@ py::tuple run_trials(const Array<float>& segments, const Array<Place>& starts,
   return py::make_tuple(outcomes, moments);
 }
 
+// `motion` is what else is known of a car that is under way: its leftward speed, yaw rate, steering and gear.
 Array<Moment> replay(const Array<float>& commands, float speed, bool grass,
                      const std::optional<Array<float>>& segments, const std::optional<Array<Place>>& start,
-                     const std::optional<Array<CarModel>>& model) {
+                     const std::optional<Array<CarModel>>& model,
+                     const std::optional<std::array<float, 4>>& motion) {
   require(segments.has_value() == (start && start->size() == 1), "a track needs one start");
   require(!model || model->size() == 1, "give one model");
+  Car<float> car = car_at_speed(speed);
+  if (motion)
+    car.leftward = (*motion)[0], car.yaw_rate = (*motion)[1], car.wheel_angle = -kSteerLock * (*motion)[2],
+    car.gear = (*motion)[3];
   const size_t ticks = count_records(commands, 2);
   Array<Moment> moments(ticks + 1);
   const ReplayBatch batch{model ? *model->data() : CarModel{},
                           segments ? segments_under(*start, *segments) : nullptr,
                           segments ? *start->data() : Place{},
                           grass ? 1.f : 0.f,
-                          speed,
+                          car,
                           reinterpret_cast<const Command<float>*>(commands.data()),
                           ticks,
                           moments.mutable_data()};
@@ -99,13 +112,16 @@ void bind_race(py::module_& module) {
   using namespace py::literals;
   PYBIND11_NUMPY_DTYPE(Place, segment, along, left, turn);
   PYBIND11_NUMPY_DTYPE(Outcome, fitness, distance_m, top_speed_kmh, damage, off_road, steps, ending);
-  PYBIND11_NUMPY_DTYPE(Moment, distance_m, left_m, heading_cos, heading_sin, speed, damage, pitch, steer,
-                       pedal);
+  PYBIND11_NUMPY_DTYPE(Moment, distance_m, left_m, heading_cos, heading_sin, speed, damage, pitch, roll,
+                       steer, pedal);
   PYBIND11_NUMPY_DTYPE(CarModel, steer_gain, steer_falloff, tyre_softness, rear_downforce, gyration,
                        yaw_damping, load_shift, downforce, front_grip, rear_grip, sliding_grip,
-                       front_stiffness, rear_stiffness, grass_grip, grass_stiffness, brake_force,
-                       front_brake_share, torque, engine_braking, engine_inertia, wheel_slip);
+                       front_stiffness, rear_stiffness, roundness, traction, grass_grip, grass_stiffness,
+                       brake_force, front_brake_share, torque, engine_braking, engine_inertia, wheel_slip);
   module.attr("PLACE") = py::dtype::of<Place>();
+  module.attr("OUTCOME") = py::dtype::of<Outcome>();
+  module.attr("MOMENT") = py::dtype::of<Moment>();
+  module.attr("SPEED_SENSE_WEIGHTS") = kSpeedSenseWeights;
   module.attr("ROAD_EDGE_M") = kRoadEdge;
   module.attr("KERB_EDGE_M") = kKerbEdge;
   module.attr("BARRIER_M") = kBarrier;
@@ -114,12 +130,27 @@ void bind_race(py::module_& module) {
     return Array<CarModel>(1, &model);
   });
   module.def("link_segments", link_segments, "curvatures"_a, "lengths"_a, "rings"_a);
-  module.def("render", render, "segments"_a, "places"_a, "threads"_a);
-  module.def("run_trials", run_trials, "segments"_a, "starts"_a, "compressors"_a, "controllers"_a,
-             "activation"_a, "steps"_a, "stop_on_damage"_a, "stray_m"_a, "stall_steps"_a, "record"_a,
-             "threads"_a, "shortcuts"_a = true);
+  py::class_<Design>(module, "Design")
+      .def(py::init([](int activation, bool symmetric, bool senses_speed, bool cleans, bool raw_features) {
+        return Design{Activation{activation}, symmetric, senses_speed, cleans, raw_features};
+      }));
+  py::class_<HeldDrivers>(module, "Drivers")
+      .def(py::init<const Array<float>&, const Array<float>&, const Design&>())
+      .def("capsule_of_one", [](const HeldDrivers& self) {
+        require(self.count == 1, "give one driver");
+        return py::capsule(static_cast<const Drivers*>(&self), "pyulerl.Drivers");
+      });
+  py::class_<TrialRules>(module, "TrialRules")
+      .def(py::init([](int steps, bool stop_on_damage, float stray_m, int stall_steps) {
+        require(steps > 0, "a trial needs a step");
+        return TrialRules{steps, stop_on_damage, stray_m, stall_steps};
+      }));
+  module.def("render", render, "segments"_a, "places"_a, "tilts"_a, "scene"_a, "threads"_a);
+  module.def("perceive", perceive, "design"_a, "frames"_a);
+  module.def("run_trials", run_trials, "segments"_a, "starts"_a, "quirks"_a, "drivers"_a, "rules"_a,
+             "record"_a, "threads"_a, "shortcuts"_a);
   module.def("replay", replay, "commands"_a, "speed"_a, "grass"_a = false, "segments"_a = py::none(),
-             "start"_a = py::none(), "model"_a = py::none());
+             "start"_a = py::none(), "model"_a = py::none(), "motion"_a = py::none());
 }
 
 }  // namespace pyulerl

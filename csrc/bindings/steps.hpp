@@ -12,13 +12,11 @@ inline void compress_one(const Kernels* kernels, const float* weights, int activ
   kernels->compress_frame(weights, Activation{activation}, frame, features);
 }
 
-inline PolicyState start_policy(const float* compressor, const float* controller, int activation) {
-  return {compressor, reinterpret_cast<const Controller<float>*>(controller), Activation{activation}, {}};
-}
-
-inline Command<float> step_policy(const Kernels* kernels, PolicyState& policy, const uint8_t* frame) {
+inline Command<float> step_first_driver(const Kernels* kernels, const Drivers* drivers, Mind<float>& mind,
+                                        const uint8_t* frame) {
   DenormalScope flushed;
-  return kernels->step_policy(policy, frame);
+  kernels->step_driver(*drivers, 0, mind, frame);
+  return command_of(mind);
 }
 
 }  // namespace pyulerl

@@ -8,15 +8,16 @@ from pyulerl import _core
 
 
 cdef extern from "bindings/steps.hpp" namespace "pyulerl":
-    enum: kFrameSize, kFeatures, kCompressorWeights, kControllerWeights
+    enum: kFrameSize, kFeatures, kCompressorWeights
     cppclass Kernels:
         pass
     cppclass Command "pyulerl::Command<float>":
         float steer, pedal
-    cppclass PolicyState:
+    cppclass Drivers:
         pass
-    PolicyState start_policy(const float* compressor, const float* controller, int activation)
-    Command step_policy(const Kernels*, PolicyState&, const uint8_t* frame)
+    struct Mind "pyulerl::Mind<float>":
+        pass
+    Command step_first_driver(const Kernels*, const Drivers*, Mind&, const uint8_t* frame)
     void compress_one(const Kernels*, const float* weights, int activation, const uint8_t* frame, float* features)
 
 ctypedef const Kernels* KernelsPointer
@@ -44,17 +45,16 @@ def compress_frame(const float[::1] weights, int activation, const uint8_t[:, ::
 
 
 cdef class Driver:
-    cdef PolicyState state
-    cdef const float[::1] compressor, controller
+    cdef object owner
+    cdef const Drivers* drivers
+    cdef Mind mind  # Python allocates objects as zeros
 
-    def __cinit__(self, const float[::1] compressor, const float[::1] controller, int activation):
-        self.compressor, self.controller = compressor, controller
-        self.state = start_policy(
-            values_of(compressor, kCompressorWeights), values_of(controller, kControllerWeights), activation
-        )
+    def __cinit__(self, drivers):
+        self.owner = drivers
+        self.drivers = <const Drivers*>PyCapsule_GetPointer(drivers.capsule_of_one(), "pyulerl.Drivers")
 
     def step(self, const uint8_t[:, ::1] frame):
-        cdef Command command = step_policy(chosen[0], self.state, pixels_of(frame))
+        cdef Command command = step_first_driver(chosen[0], self.drivers, self.mind, pixels_of(frame))
         return command.steer, command.pedal
 
 

@@ -9,8 +9,8 @@
 
 namespace pyulerl {
 
-const Kernels PYULERL_TABLE = {compress_frames,   render_places, run_trials,  replay_commands,
-                               settle_landscapes, score_animats, find_ages,   compress_frame,
-                               step_policy,       play_world,    multiply_add};
+const Kernels PYULERL_TABLE = {
+    compress_frames, render_places, run_trials, replay_commands, settle_landscapes, score_animats, find_ages,
+    compress_frame,  map_features,  perceive,   step_driver,     play_world,        multiply_add};
 
 }  // namespace pyulerl

@@ -15,7 +15,10 @@ struct Kernels {
   BatchKernel settle_landscapes, score_animats, find_ages;
   // The caller of these flushes denormals.
   void (*compress_frame)(const float* weights, Activation activation, const uint8_t* frame, float* features);
-  Command<float> (*step_policy)(PolicyState& policy, const uint8_t* frame);
+  void (*map_features)(const float* weights, Activation activation, const uint8_t* frame, int layer,
+                       float* maps);
+  void (*perceive)(const Design& design, const uint8_t* frame, uint8_t* seen);
+  void (*step_driver)(const Drivers& drivers, size_t index, Mind<float>& mind, const uint8_t* frame);
   Fate (*play_world)(World& world, const Population& one, Choice* choices);
   float (*multiply_add)(size_t count, float factor);
 };

@@ -222,11 +222,18 @@ class Compressor {
     compress_lanes<Floats>({group.frames, weights}, count, features);
   }
 
-  void compress_one(const uint8_t* frame, const float* weights, float* features) {
+  // Writes the output of the first `Depth` layers as [row][column][map]; for all of them, the features.
+  template <int Depth = Shape::kDepth>
+  void compress_one(const uint8_t* frame, const float* weights, float* output) {
     if (weights != regrouped_from_) regroup(weights);
     const MapsInLanes layout{frame, regrouped_};
-    Plane<Shape, MapsInLanes, Shape::kDepth> top(layout, activation_, flat_rows_);
-    __builtin_memcpy(features, top.row(0), kMapsOut * sizeof(float));
+    Plane<Shape, MapsInLanes, Depth> top(layout, activation_, flat_rows_);
+    constexpr int kMaps = Shape::kLayers[Depth - 1].maps;
+    for (int y = 0; y < top.kSize; ++y) {
+      const float* row = top.row(y);
+      for (int x = 0; x < top.kSize; ++x, output += kMaps)
+        __builtin_memcpy(output, row + x * top.kCellFloats, kMaps * sizeof(float));
+    }
   }
 
  private:

@@ -25,12 +25,6 @@ struct Memory {
   F hidden[kHidden], outputs[kOutputs];
 };
 
-// Steering is -1 full left; the pedal is -1 full brake and +1 full throttle.
-template <class F>
-struct Command {
-  F steer, pedal;
-};
-
 template <class F, int Count>
 PYULERL_RULE F add_products(F sum, const F (&a)[Count], const F (&b)[Count]) {
   for (int i = 0; i < Count; ++i) sum = fused(a[i], b[i], sum);
@@ -46,8 +40,7 @@ PYULERL_RULE Features<F> unit_length(Features<F> features) {
 }
 
 template <class F>
-PYULERL_RULE Memory<F> think(const Controller<F>& net, const Memory<F>& before, const Features<F>& features) {
-  const Features<F> inputs = unit_length(features);
+PYULERL_RULE Memory<F> think(const Controller<F>& net, const Memory<F>& before, const Features<F>& inputs) {
   Memory<F> after;
   for (int i = 0; i < kHidden; ++i) {
     const F seen = add_products(net.hidden_bias[i], net.input[i], inputs.values);
@@ -57,11 +50,6 @@ PYULERL_RULE Memory<F> think(const Controller<F>& net, const Memory<F>& before, 
     after.outputs[i] = tanh(add_products(net.output_bias[i], net.output[i], after.hidden));
   }
   return after;
-}
-
-template <class F>
-PYULERL_RULE Command<F> command_of(const Memory<F>& memory) {
-  return {(memory.outputs[0] + memory.outputs[1]) * 0.5f, memory.outputs[2]};
 }
 
 }  // namespace pyulerl

@@ -38,5 +38,14 @@ void compress_frame(const float* weights, Activation activation, const uint8_t* 
       .compress_one(frame, weights, features);
 }
 
+// The output of one layer, counted from 0, as [row][column][map].
+void map_features(const float* weights, Activation activation, const uint8_t* frame, int layer, float* maps) {
+  Compressor<PaperShape> compressor(activation, 0);
+  if (layer == 0) return compressor.compress_one<1>(frame, weights, maps);
+  if (layer == 1) return compressor.compress_one<2>(frame, weights, maps);
+  if (layer == 2) return compressor.compress_one<3>(frame, weights, maps);
+  compressor.compress_one(frame, weights, maps);
+}
+
 }  // namespace
 }  // namespace pyulerl

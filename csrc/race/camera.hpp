@@ -18,16 +18,22 @@ struct Palette {
 // The saturations that TORCS shows, as bytes.
 constexpr Palette kSaturation = {135, 2, 132, 153, 1};
 
-// The camera is fixed to the body, which squats as the car speeds up and dives as it brakes.
+// Radians nose down, and left side up.
 template <class F>
-PYULERL_RULE F camera_pitch(F acceleration) {
-  return 0.00576f - 0.0006f * acceleration;
+struct Tilt {
+  F pitch, roll;
+};
+
+// How far below the horizon the middle of a column looks, which points `left` of the camera's axis.
+template <class F>
+PYULERL_RULE F column_dip(const Tilt<float>& tilt, F left) {
+  return tilt.pitch - tilt.roll * left;
 }
 
-// How far ahead the ground lies in a row that looks `dip` below the camera's axis; at most 130 m.
+// How far ahead the ground lies for a pixel that looks `dip` below the horizon; at most 130 m.
 template <class F>
-PYULERL_RULE F ground_distance(F dip, float pitch) {
-  return kEyeHeight / max(dip + pitch, all<F>(0.008f));
+PYULERL_RULE F ground_distance(F dip) {
+  return kEyeHeight / max(dip, all<F>(0.008f));
 }
 
 template <class F>
@@ -60,8 +66,8 @@ PYULERL_RULE Crossing<F> crossing_of(const Pose<F>& ray, float curvature) {
 
 // How far on the ray passes outwards through the barrier on one side (+1 left, -1 right), if it does.
 template <class F>
-PYULERL_RULE F to_barrier(const Crossing<F>& crossing, float curvature, float side) {
-  const F gap = level_at(curvature, side * kBarrier) - crossing.constant;
+PYULERL_RULE F to_barrier(const Crossing<F>& crossing, float curvature, float edge, float side) {
+  const F gap = level_at(curvature, side * edge) - crossing.constant;
   const F discriminant = crossing.linear * crossing.linear + 4.f * crossing.quadratic * gap;
   const F distance = 2.f * gap / (crossing.linear + side * sqrt(positive_part(discriminant)));
   // A ray that starts beyond the barrier, if only by rounding, has met it already.
@@ -74,16 +80,17 @@ PYULERL_RULE F to_gate(const Pose<F>& ray, float side) {
   return side * ray.heading.cos > 0.f ? positive_part(-ray.x / ray.heading.cos) : all<F>(kNever);
 }
 
-// Takes rays across a segment. Those that meet the barrier set `blocked`; the others leave by one of its
-// ends, and are returned in the frame whose origin is at that end.
+// Takes rays across a segment. Those that meet the barrier, `edge` from the axis, set `blocked`; the others
+// leave by one of its ends, and are returned in the frame whose origin is at that end.
 template <class F>
 PYULERL_RULE void cross_segment(const Rays<F>& rays, const Crossing<F>& crossing,
-                                const Segment<float>& segment, F& blocked, Rays<F>& ahead, Rays<F>& behind) {
+                                const Segment<float>& segment, float edge, F& blocked, Rays<F>& ahead,
+                                Rays<F>& behind) {
   const Pose<float>& end = segment.end;
   const Pose<F> from_end = into_frame<F>(
       rays.pose, {all<F>(end.x), all<F>(end.y), {all<F>(end.heading.cos), all<F>(end.heading.sin)}});
-  const F barrier =
-      min(to_barrier(crossing, segment.curvature, 1), to_barrier(crossing, segment.curvature, -1));
+  const F barrier = min(to_barrier(crossing, segment.curvature, edge, 1),
+                        to_barrier(crossing, segment.curvature, edge, -1));
   const F front = to_gate(from_end, 1), back = to_gate(rays.pose, -1), gate = min(front, back);
   blocked = barrier <= gate ? min(blocked, rays.entered + barrier) : blocked;
   const F leaves = barrier <= gate ? all<F>(kNever) : rays.entered + gate;

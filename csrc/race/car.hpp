@@ -2,20 +2,36 @@
 #pragma once
 
 #include "base/maths.hpp"
-#include "nets/controller.hpp"
+#include "race/camera.hpp"
 #include "race/car_model.hpp"
+#include "race/driver.hpp"
 #include "race/track.hpp"
 
 namespace pyulerl {
+
+// How one car differs from the model: factors on its grip and its power, and radians added to its camera's
+// pitch.
+template <class F>
+struct Quirks {
+  F grip, power, pitch;
+};
 
 template <class F>
 struct Car {
   F forward, leftward, yaw_rate;  // m/s and rad/s, in the car's frame
   F wheel_angle;                  // rad to the left
-  F acceleration;                 // forward, smoothed as the springs do
+  F acceleration, cornering;      // forward and leftward, smoothed as the springs do
   F gear, ratio;                  // 0 is neutral
   F shift_ticks;                  // left until the clutch closes
+  Quirks<F> quirks;
 };
+
+// The camera is fixed to the body, which dives as the car brakes and leans out of a curve.
+template <class F>
+PYULERL_RULE Tilt<F> tilt_of(const Car<F>& car) {
+  const F pitch = 0.00576f - 0.000515f * car.acceleration - 1.7e-6f * car.forward * car.forward;
+  return {pitch + car.quirks.pitch, 0.000314f * car.cornering};
+}
 
 // The gear for a speed if the driver changes up `early` km/h before the usual points.
 template <class F>
@@ -40,6 +56,7 @@ PYULERL_RULE void choose_gear(Car<F>& car) {
 PYULERL_RULE Car<float> car_at_speed(float speed) {
   Car<float> car{};
   car.forward = speed;
+  car.quirks = {1, 1, 0};
   if (speed != 0) choose_gear(car);
   car.shift_ticks = 0;
   return car;
@@ -56,7 +73,7 @@ PYULERL_RULE F engine_thrust(const CarModel& model, const Car<F>& car, F throttl
     torque = fused(covered, all<F>(model.torque[i + 1] - model.torque[i]), torque);
   }
   const F braking = model.engine_braking * (revs - kIdle);
-  const F thrust = torque * car.ratio * (throttle * (1.f + braking) - braking);
+  const F thrust = torque * car.ratio * car.quirks.power * (throttle * (1.f + braking) - braking);
   return car.shift_ticks > 0.f ? F{} : thrust;
 }
 
@@ -75,11 +92,12 @@ PYULERL_RULE Force<F> axle_force(const CarModel& model, F rolling, F sliding, F 
   const F slip = stiffness * sliding / max(speed, creep);
   const F bite = slip / sqrt(sqrt(1.f + slip * slip * (model.tyre_softness + slip * slip)));
   const F used = clamp(demand / grip, all<F>(-1.f), all<F>(1.f));
-  const F spare = sqrt(1.f - used * used);
+  const F taken = used * used * (model.roundness + (1.f - model.roundness) * used * used);
+  const F spare = sqrt(positive_part(1.f - taken));
   // A locked or spinning wheel no longer steers: its force turns against the slide.
   const F skid = (1.f - spare) * model.sliding_grip * sliding / max(speed, all<F>(2.f));
   const F across = clamp(spare * bite + skid, all<F>(-1.f), all<F>(1.f));
-  const F room = max(sqrt(1.f - across * across), 0.3f * spare);
+  const F room = max(sqrt(1.f - across * across), model.traction * spare);
   return {grip * clamp(used, -room, room), -grip * across};
 }
 
@@ -104,9 +122,10 @@ PYULERL_RULE void step_car(const CarModel& model, Car<F>& car, Pose<F>& pose, co
   const F rear_wing = model.rear_downforce * car.forward * car.forward;
   const F shifted = model.load_shift * car.acceleration;
   const auto on_surface = [](F grass, float factor) PYULERL_INLINE { return 1.f + grass * (factor - 1.f); };
-  const F front_grip = max(load * (kToRearAxle / kWheelbase) - shifted, all<F>(0.5f)) * model.front_grip;
-  const F rear_grip =
-      max(load * (kToFrontAxle / kWheelbase) + rear_wing + shifted, all<F>(0.5f)) * model.rear_grip;
+  const F front_grip =
+      max(load * (kToRearAxle / kWheelbase) - shifted, all<F>(0.5f)) * model.front_grip * car.quirks.grip;
+  const F rear_grip = max(load * (kToFrontAxle / kWheelbase) + rear_wing + shifted, all<F>(0.5f)) *
+                      model.rear_grip * car.quirks.grip;
   const Direction<F> at_front =
       turned_back<F>({car.forward, car.leftward + kToFrontAxle * car.yaw_rate}, wheels);
   const Force<F> steered = axle_force(model, at_front.cos, at_front.sin, -model.front_brake_share * brake,
@@ -123,6 +142,7 @@ PYULERL_RULE void step_car(const CarModel& model, Car<F>& car, Pose<F>& pose, co
 
   // the body's motion, with the turn split in halves around the move
   car.acceleration += 0.25f * (acceleration - car.acceleration);
+  car.cornering += 0.25f * (front.sin + rear.leftward - car.cornering);
   const F torque = (kToFrontAxle * front.sin - kToRearAxle * rear.leftward) * (1.f / model.gyration);
   const F damping = model.yaw_damping * on_surface(rear_grass, model.grass_grip) / (abs(car.forward) + 3.f);
   car.yaw_rate += kTick * (torque - damping * car.yaw_rate);

@@ -7,30 +7,35 @@
 
 namespace pyulerl {
 
-constexpr int kSkyRows = kFrameSize / 2, kGroundRows = kFrameSize - kSkyRows;
+constexpr int kSkyRows = kFrameSize / 2;
 
 namespace {
 
 // Draws a strip of 4 kLanes columns. Vector v holds columns 4 lane + v, so that the four vectors of a row
 // make up its bytes without a shuffle.
+template <int Size>
 class StripPainter {
-  static constexpr int kVectors = 4;
+  static constexpr int kVectors = 4, kGroundRows = Size / 2;
+  static constexpr float kPixel = 2 * kHalfView / Size;
 
  public:
-  StripPainter(const Segment<float>* segments, const float* distances)
-      : segments_(segments), distances_(distances) {}
+  StripPainter(const Segment<float>* segments, const Palette& palette)
+      : segments_(segments), palette_(palette) {}
 
-  void paint(const Location<float>& eye, int first_column, uint8_t* ground) {
+  void paint(const Location<float>& eye, const Tilt<float>& tilt, int first_column, uint8_t* ground) {
     Rays<Floats> rays[kVectors], ahead[kVectors], behind[kVectors], unused[kVectors];
     for (int v = 0; v < kVectors; ++v) {
       const Floats column = to_floats(lane_numbers() * 4 + first_column + v);
-      const Floats left = (0.5f * (kFrameSize - 1) - column) * (2 * kHalfView / kFrameSize);
+      const Floats left = (0.5f * (Size - 1) - column) * kPixel;
       const Direction<Floats> heading = {all<Floats>(eye.pose.heading.cos),
                                          all<Floats>(eye.pose.heading.sin)};
       rays[v] = {{all<Floats>(eye.pose.x), all<Floats>(eye.pose.y),
                   turned<Floats>({all<Floats>(1.f), left}, heading)},
                  Floats{}};
       blocked_[v] = all<Floats>(kNever);
+      const Floats dip = column_dip(tilt, left);
+      for (int row = 0; row < kGroundRows; ++row)
+        distances_[row][v] = ground_distance(dip + (row + 0.5f) * kPixel);
     }
     visit<true>(eye.segment, rays, ahead, behind);
     for (const Segment<float>* segment = &eye.segment; reaches(ahead, 0);) {
@@ -48,15 +53,14 @@ class StripPainter {
     }
 
     // the barrier is nearly as high as the eye, so it hides all the ground behind it
-    const Floats nearest = min(min(blocked_[0], blocked_[1]), min(blocked_[2], blocked_[3]));
-    for (int row = 0; row < kGroundRows && any(nearest < distances_[row]); ++row) {
+    for (int row = 0; row < kGroundRows && any_within(row, [&](int v) { return blocked_[v]; }); ++row) {
       for (int v = 0; v < kVectors; ++v) {
-        colours_[row][v] = blocked_[v] < distances_[row] ? byte(kSaturation.barrier, v) : colours_[row][v];
+        colours_[row][v] = blocked_[v] <= distances_[row][v] ? byte(palette_.barrier, v) : colours_[row][v];
       }
     }
     for (int row = 0; row < kGroundRows; ++row) {
       const Ints* bytes = colours_[row];
-      store(ground + row * kFrameSize + first_column, bytes[0] | bytes[1] | bytes[2] | bytes[3]);
+      store(ground + row * Size + first_column, bytes[0] | bytes[1] | bytes[2] | bytes[3]);
     }
   }
 
@@ -65,9 +69,15 @@ class StripPainter {
     return all<Ints>(static_cast<int>(static_cast<unsigned>(value) << 8 * v));
   }
 
+  // Whether the ground of any pixel in a row lies at or beyond its ray's limit.
+  template <class Limit>
+  PYULERL_INLINE bool any_within(int row, Limit limit) const {
+    const auto beyond = [&](int v) PYULERL_INLINE { return distances_[row][v] - limit(v); };
+    return any(max(max(beyond(0), beyond(1)), max(beyond(2), beyond(3))) >= 0.f);
+  }
+
   PYULERL_INLINE bool reaches(const Rays<Floats>* rays, int row) const {
-    return any(min(min(rays[0].entered, rays[1].entered), min(rays[2].entered, rays[3].entered)) <=
-               distances_[row]);
+    return any_within(row, [&](int v) PYULERL_INLINE { return rays[v].entered; });
   }
 
   // Colours every pixel beyond where its ray enters the segment; later segments paint over the far ones.
@@ -79,33 +89,33 @@ class StripPainter {
     PYULERL_UNROLL for (int v = 0; v < kVectors; ++v) crossings[v] = crossing_of(rays[v].pose, curvature);
     for (int row = 0; row < kGroundRows && (First || reaches(rays, row)); ++row) {
       PYULERL_UNROLL for (int v = 0; v < kVectors; ++v) {
-        const Floats onward = First ? all<Floats>(distances_[row]) : distances_[row] - rays[v].entered;
-        const Ints colour = ground_colour(crossings[v], curvature, onward, byte(kSaturation.road, v),
-                                          byte(kSaturation.kerb, v), byte(kSaturation.grass, v));
+        const Floats onward = First ? distances_[row][v] : distances_[row][v] - rays[v].entered;
+        const Ints colour = ground_colour(crossings[v], curvature, onward, byte(palette_.road, v),
+                                          byte(palette_.kerb, v), byte(palette_.grass, v));
         colours_[row][v] = First ? colour : (onward >= 0.f ? colour : colours_[row][v]);
       }
     }
     PYULERL_UNROLL for (int v = 0; v < kVectors; ++v)
-        cross_segment(rays[v], crossings[v], segment, blocked_[v], ahead[v], behind[v]);
+        cross_segment(rays[v], crossings[v], segment, kBarrier, blocked_[v], ahead[v], behind[v]);
   }
 
   const Segment<float>* segments_;
-  const float* distances_;
-  Floats blocked_[kVectors];
+  const Palette palette_;
+  Floats distances_[kGroundRows][kVectors], blocked_[kVectors];
   Ints colours_[kGroundRows][kVectors];
 };
 
-void draw_sky(uint8_t* frame) { __builtin_memset(frame, kSaturation.sky, kSkyRows * kFrameSize); }
+template <int Size>
+void draw_sky(const Palette& palette, uint8_t* frame) {
+  __builtin_memset(frame, palette.sky, Size * Size / 2);
+}
 
-void draw_ground(const Location<float>& eye, float pitch, const Segment<float>* segments, uint8_t* frame) {
-  alignas(64) float distances[kGroundRows];
-  for (int row = 0; row < kGroundRows; row += kLanes) {
-    store(distances + row,
-          ground_distance((to_floats(lane_numbers() + row) + 0.5f) * (2 * kHalfView / kFrameSize), pitch));
-  }
-  StripPainter painter(segments, distances);
-  for (int column = 0; column < kFrameSize; column += 4 * kLanes)
-    painter.paint(eye, column, frame + kSkyRows * kFrameSize);
+template <int Size>
+void draw_ground(const Location<float>& eye, const Tilt<float>& tilt, const Segment<float>* segments,
+                 const Palette& palette, uint8_t* frame) {
+  StripPainter<Size> painter(segments, palette);
+  for (int column = 0; column < Size; column += 4 * kLanes)
+    painter.paint(eye, tilt, column, frame + Size * Size / 2);
 }
 
 }  // namespace

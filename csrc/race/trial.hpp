@@ -1,7 +1,7 @@
 // The rules of a trial: what is counted, when it ends, and its score. They serve any simulator.
 #pragma once
 
-#include "nets/controller.hpp"
+#include "race/driver.hpp"
 #include "race/track.hpp"
 
 namespace pyulerl {
@@ -28,7 +28,7 @@ struct Outcome {
 };
 
 template <class F>
-PYULERL_RULE void count_outputs(Tally<F>& tally, const Memory<F>& before, const Memory<F>& after) {
+PYULERL_RULE void count_outputs(Tally<F>& tally, const Mind<F>& before, const Mind<F>& after) {
   for (int i = 0; i < kOutputs; ++i) {
     const F change = after.outputs[i] - before.outputs[i];
     tally.roughness = fused(change, change, tally.roughness);

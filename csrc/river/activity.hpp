@@ -1,5 +1,6 @@
-// One update of a line of cells of the activity landscape. `cells` goes in as their iota and comes out as their
-// activity. n(dx, y) is the positive part of the old activity, dx - 1 lines further on and at y - 1 in the line.
+// One update of a line of cells of the activity landscape. `cells` goes in as their iota and comes out as
+// their activity. n(dx, y) is the positive part of the old activity, dx - 1 lines further on and at y - 1 in
+// the line.
 #pragma once
 
 #include "base/maths.hpp"

@@ -41,7 +41,8 @@ class Landscape {
       if (shortcuts && repeats(even, earlier)) break;
     }
     update(even, odd);
-    advance(odd, [&](int i, int j, int part, Floats value) PYULERL_INLINE { store(activity + slot(i, j, part), value); });
+    advance(odd, [&](int i, int j, int part, Floats value)
+                     PYULERL_INLINE { store(activity + slot(i, j, part), value); });
   }
 
  private:
@@ -63,7 +64,9 @@ class Landscape {
   template <class Visit>
   PYULERL_INLINE void for_each_cell(Visit visit) const {
     for (int part = 0; part < kParts; ++part) {
-      count(1, tile(), [&](int i) PYULERL_INLINE { count(1, tile(), [&](int j) PYULERL_INLINE { visit(i, j, part); }); });
+      count(1, tile(), [&](int i) PYULERL_INLINE {
+        count(1, tile(), [&](int j) PYULERL_INLINE { visit(i, j, part); });
+      });
     }
   }
 
@@ -75,10 +78,12 @@ class Landscape {
       count(1, tile(), [&](int i) PYULERL_INLINE {
         for (int j = 1; j <= tile(); j += kLine) {
           Floats cells[kLine];
-          PYULERL_UNROLL for (int y = 0; y < kLine; ++y) cells[y] = load<Floats>(iota_ + slot(i, j + y, part));
+          PYULERL_UNROLL for (int y = 0; y < kLine; ++y) cells[y] =
+              load<Floats>(iota_ + slot(i, j + y, part));
           const auto n = [&](int dx, int y) PYULERL_INLINE { return field[i + dx - 1][j + y - 1][part]; };
           Filtered ? filter(cells, n, taps_) : shunt(cells, n);
-          PYULERL_UNROLL for (int y = 0; y < kLine; ++y) emit(i, j + y, part, Tile ? cells[y] : unless_padding(cells[y], i, j, part));
+          PYULERL_UNROLL for (int y = 0; y < kLine; ++y)
+              emit(i, j + y, part, Tile ? cells[y] : unless_padding(cells[y], i, j, part));
         }
       });
     }
@@ -91,7 +96,8 @@ class Landscape {
   }
 
   __attribute__((noinline)) void update(const Field& __restrict from, Field& __restrict to) const {
-    advance(from, [&](int i, int j, int part, Floats value) PYULERL_INLINE { to[i][j][part] = positive_part(value); });
+    advance(from, [&](int i, int j, int part, Floats value)
+                      PYULERL_INLINE { to[i][j][part] = positive_part(value); });
     fill_border(to);
   }
 

@@ -29,14 +29,12 @@ def resume(
 def info(as_json: options.Json = False) -> None:
     """Show the version, and what this machine offers."""
     import pyulerl
-    from pyulerl import hardware
+    from pyulerl import hardware, torcs
 
-    facts = {
-        "version": pyulerl.__version__,
-        "isa": hardware.ISA,
-        "threads": hardware.Compute.of().threads,
-        "cuda": False,
-        "torcs": False,
-    }
-    words = {name: "not part of this version" if fact is False else fact for name, fact in facts.items()}
-    print(json.dumps(facts) if as_json else "\n".join(f"{name:9}{word}" for name, word in words.items()))
+    problems = {"cuda": "this version computes on the CPU only", "torcs": torcs.readiness()}
+    facts = {"version": pyulerl.__version__, "isa": hardware.ISA, "threads": hardware.Compute.of().threads}
+    if as_json:
+        print(json.dumps(facts | {name: problem is None for name, problem in problems.items()}))
+        return
+    for name, fact in (facts | {name: problem or "ready" for name, problem in problems.items()}).items():
+        print(f"{name:9}{fact}")

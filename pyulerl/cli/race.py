@@ -2,12 +2,14 @@
 
 import json
 import statistics
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from pyulerl.cli import options
+from pyulerl.errors import InputError
 
 app = typer.Typer(help="A car driven from its camera alone.")
 
@@ -15,7 +17,7 @@ Tracks = Annotated[
     list[str] | None,
     Option(metavar="T", help="training (the default), test-1, test-2, test-3, a file or a layout. May be repeated."),
 ]
-Sim = Annotated[str | None, Option(metavar="builtin", help="The simulator.")]
+Sim = Annotated[str | None, Option(metavar="builtin|torcs", help="The simulator.")]
 
 
 @app.command()
@@ -23,6 +25,7 @@ def train(
     recipe: Annotated[str | None, Option(metavar="paper", help="A named set of settings.")] = None,
     track: Tracks = None,
     sim: Sim = None,
+    start_from: Annotated[Path | None, Option(metavar="RUN", help="Begin with that run's champion.")] = None,
     generations: options.Generations = None,
     seed: options.Seed = None,
     out: options.Out = None,
@@ -36,7 +39,7 @@ def train(
     from pyulerl.cli import training
 
     settings = {"recipe": recipe, "track": track or None, "sim": sim, "generations": generations, "seed": seed}
-    training.train("race", config, out, runs, threads, device, as_json, **settings)
+    training.train("race", config, out, runs, threads, device, as_json, start_from=start_from, **settings)
 
 
 @app.command("eval")
@@ -44,6 +47,7 @@ def evaluate(
     run: options.RunFolder = None,
     track: Tracks = None,
     sim: Sim = None,
+    server: Annotated[str | None, Option(metavar="HOST:PORT", help="Drive in a TORCS that you started.")] = None,
     seconds: Annotated[float, Option(metavar="S", help="The length of a trial.")] = 25,
     trials: Annotated[int | None, Option(metavar="N", help="Run N trials per track, from jittered starts.")] = None,
     seed: Annotated[int, Option(metavar="N", help="Of the jitter.")] = 0,
@@ -52,17 +56,20 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Let a run's champion drive full trials."""
-    from pyulerl import checks, race, tasks
+    from pyulerl import tasks
+    from pyulerl.race.courses import load_track
 
-    checks.choice("sim", sim or "builtin", ["builtin"])
-    tracks = [race.Track.load(name) for name in track or ["training"]]
+    if server and len(track or ()) > 1:
+        raise InputError("a server has one track, so --server takes one --track, which says which it is")
+    tracks = [load_track(name, "builtin" if server else sim or "builtin") for name in track or ["training"]]
+    settings = {"seconds": seconds, "trials": trials, "seed": seed, "sim": sim, "server": server}
     for each in tasks.load_each(run, task="race"):
         for loaded in tracks:
-            results = each.trials(loaded, seconds=seconds, trials=trials, seed=seed, threads=threads, device=device)
+            results = each.trials(loaded, threads=threads, device=device, **settings)
             if as_json:
                 print(*(json.dumps({"run": str(each.path)} | result) for result in results), sep="\n")
             else:
-                print(f"{each.path} on {loaded.name}: {_describe(results)}")
+                print(f"{each.path} on {results[0]['track']}: {_describe(results)}")
 
 
 def _describe(results: list[dict[str, Any]]) -> str:
@@ -71,6 +78,8 @@ def _describe(results: list[dict[str, Any]]) -> str:
         "fitness {fitness:.1f}, {distance_m:.1f} m ({laps:.2f} laps), top speed {top_speed_kmh:.0f} km/h, "
         "damage {damage:.0f}, off the road {off_road:.0%}"
     ).format(**{key: statistics.fmean(result[key] for result in results) for key in figures})
+    if missed := sum(result.get("missed_ticks", 0) for result in results):
+        line += f"; the server ran {missed:,} ticks without waiting for an action"
     if len(results) == 1:
         return line
     distances = [result["distance_m"] for result in results]

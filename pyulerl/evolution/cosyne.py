@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyulerl import checks
 from pyulerl.checks import Floats
-from pyulerl.evolution.optimiser import PopulationOptimiser, Seed, one_point_crossover, per_gene
+from pyulerl.evolution.optimiser import PopulationOptimiser, Seed, per_gene
 
 _LARGEST_MUTATION = 10.0
 
@@ -14,7 +14,7 @@ class CoSyNE(PopulationOptimiser):
     """Each batch is `population` survivors with every weight's column shuffled, and half as many children.
 
     Args:
-        initial_range: weights start uniform within ± this; one number, or (D,).
+        centre, initial_range: weights start uniform within the one ± the other; each is one number, or (D,).
         mutation_rate: the chance that a child has one weight moved, or with `mutate="each"` that each weight is.
         mutation_scale: of the Cauchy noise, which is cut off at ±10.
     """
@@ -24,6 +24,7 @@ class CoSyNE(PopulationOptimiser):
         dimensions: int,
         *,
         population: int = 100,
+        centre: ArrayLike = 0.0,
         initial_range: ArrayLike = 1.0,
         mutation_rate: float = 0.8,
         mutation_scale: float = 0.3,
@@ -37,7 +38,8 @@ class CoSyNE(PopulationOptimiser):
         self._parents = self.population // 4
         shape = (self.population + 2 * self._parents, self.dimensions)
         spread = per_gene("initial_range", initial_range, self.dimensions)
-        self._genomes = (self._rng.uniform(-1, 1, shape) * spread).astype(np.float32)
+        middle = per_gene("centre", centre, self.dimensions)
+        self._genomes = (middle + self._rng.uniform(-1, 1, shape) * spread).astype(np.float32)
 
     def _next_batch(self, fitness: NDArray[np.float64]) -> Floats:
         survivors = self._genomes[np.argsort(-fitness, kind="stable")[: self.population]]
@@ -49,7 +51,7 @@ class CoSyNE(PopulationOptimiser):
         better = np.arange(len(parents))
         better[0] = len(parents)
         mates = parents[self._rng.integers(better)]
-        before_cut = one_point_crossover(self._rng, *parents.shape)
+        before_cut = np.arange(self.dimensions) < self._rng.integers(1, max(self.dimensions, 2), (len(parents), 1))
         return np.concatenate([np.where(before_cut, parents, mates), np.where(before_cut, mates, parents)])
 
     def _mutated(self, children: Floats) -> Floats:

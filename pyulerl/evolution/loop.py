@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pyulerl.checks import Floats
 from pyulerl.evolution.optimiser import Optimiser, checked_fitness
@@ -35,6 +35,14 @@ class Champions:
         return Champions(self.generations[:count], self.fitness[:count], self.genomes[:count])
 
 
+class Nominee(NamedTuple):
+    """A would-be champion, its score in a test of its own, and how many evaluations that test counts as."""
+
+    genome: Floats
+    fitness: float
+    evaluations: int
+
+
 @dataclass
 class Stage:
     """One optimiser at work on one objective.
@@ -43,6 +51,8 @@ class Stage:
         evaluate: (N, D) genomes and the generation's number, from 1 -> (N,) fitness.
         goal: a champion this fit ends the stage early.
         acts: whether genomes are scored by acting, and so count as evaluations.
+        judge: for a noisy fitness: from a generation's genomes, fitness and number, it picks and scores a nominee,
+            or none. Without it, the champion is the genome with the best fitness ever seen.
     """
 
     optimiser: Optimiser
@@ -51,13 +61,14 @@ class Stage:
     name: str = "search"
     goal: float = math.inf
     acts: bool = True
+    judge: Callable[[Floats, NDArray[np.float64], int], Nominee | None] | None = None
 
 
 class Generation(NamedTuple):
     """`best` and `mean` are this generation's; `invalid` counts its NaN scores, which `mean` leaves out."""
 
     number: int
-    size: int
+    evaluations: int
     best: float
     mean: float
     invalid: int
@@ -72,7 +83,10 @@ def evolve(stage: Stage, champions: Champions, done: int = 0) -> Iterator[Genera
         fitness = checked_fitness(stage.evaluate(genomes, number), len(genomes))
         winner = fitness.argmax()
         best = float(fitness[winner])
-        champions.offer(number, best, genomes[winner])
+        nominee = stage.judge(genomes, fitness, number) if stage.judge else Nominee(genomes[winner], best, 0)
+        if nominee:
+            champions.offer(number, nominee.fitness, nominee.genome)
+        evaluations = len(fitness) + (nominee.evaluations if nominee else 0)
         stage.optimiser.tell(fitness)
         valid = fitness[fitness > -math.inf]
-        yield Generation(number, len(fitness), best, float(valid.sum()) / max(len(valid), 1), len(fitness) - len(valid))
+        yield Generation(number, evaluations, best, float(valid.sum()) / max(len(valid), 1), len(fitness) - len(valid))

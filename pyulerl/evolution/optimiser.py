@@ -94,8 +94,3 @@ class PopulationOptimiser(ABC):
 
     @abstractmethod
     def _next_batch(self, fitness: NDArray[np.float64]) -> Floats: ...
-
-
-def one_point_crossover(rng: np.random.Generator, pairs: int, dimensions: int) -> NDArray[np.bool_]:
-    """(pairs, D): true for the genes before each pair's cut."""
-    return np.arange(dimensions) < rng.integers(1, max(dimensions, 2), (pairs, 1))

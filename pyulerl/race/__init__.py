@@ -1,12 +1,27 @@
 """The race: a car driven from its camera alone."""
 
-from pyulerl.race.policy import Policy
+from pyulerl.race.driver import Design, Policy
+from pyulerl.race.random_tracks import random_track
+from pyulerl.race.replay import Replay
 from pyulerl.race.run import RaceRun
-from pyulerl.race.simulator import render, simulate
+from pyulerl.race.simulator import MATERIALS, render, scene, simulate
 from pyulerl.race.task import TASK
 from pyulerl.race.track import Track
 from pyulerl.race.trials import evaluate
 
 train = TASK.train
 
-__all__ = ["Policy", "RaceRun", "Track", "evaluate", "render", "simulate", "train"]
+__all__ = [
+    "MATERIALS",
+    "Design",
+    "Policy",
+    "RaceRun",
+    "Replay",
+    "Track",
+    "evaluate",
+    "random_track",
+    "render",
+    "scene",
+    "simulate",
+    "train",
+]

@@ -1,26 +1,63 @@
-"""What the compressor is evolved on: telling a few frames apart, without labels."""
-
-from collections.abc import Sequence
+"""The compressor's stage: telling a few frames apart, without labels."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyulerl.checks import Frames
-from pyulerl.race.config import Compressor
+from pyulerl.checks import Floats, Frames
+from pyulerl.evolution import Stage
+from pyulerl.hardware import Compute
+from pyulerl.mpcnn import MPCNN, spread
+from pyulerl.race.config import RaceConfig
+from pyulerl.race.lineage import COMPRESSOR
+from pyulerl.race.search import compressor_ranges, optimiser_of
 from pyulerl.race.simulator import render
 from pyulerl.race.track import Track
 
-
-def lap_places(track: Track, settings: Compressor, rng: np.random.Generator) -> NDArray[np.float64]:
-    """Evenly spaced, and a little off the axis as a driver would be."""
-    places = rng.uniform(-1, 1, (settings.frames, 3)) * (0, settings.frame_offset_m, settings.frame_turn_rad)
-    places[:, 0] = np.linspace(0, track.length, settings.frames, endpoint=False)
-    return places
+# Each use of randomness has its own stream; the driving stages' follow.
+_FRAMES, _SEARCH = 0, 1
 
 
-def collect_frames(tracks: Sequence[Track], settings: Compressor, seed: np.random.SeedSequence) -> Frames:
-    """Frames from a lap, taken from each track in turn, followed by their mirror images."""
-    rng = np.random.default_rng(seed)
-    laps = [render(track, lap_places(track, settings, rng), threads=1) for track in tracks]
-    frames = np.stack([laps[index % len(laps)][index] for index in range(settings.frames)])
-    return np.concatenate([frames, frames[:, :, ::-1]])
+def with_mirrors(config: RaceConfig, frames: Frames) -> Frames:
+    """The frames and then their mirror images, as this run's compressor gets them."""
+    return config.driver.perceive(np.concatenate([frames, frames[:, :, ::-1]]))
+
+
+def lap_places(config: RaceConfig) -> list[tuple[Track, NDArray[np.float64]]]:
+    """Evenly spaced around a lap, on each track in turn, and off the axis as a driver would be."""
+    settings, rng = config.compressor, np.random.default_rng(config.stream(_FRAMES))
+    found = []
+    for index in range(settings.frames):
+        track = Track.load(config.track[index % len(config.track)])
+        left, turn = rng.uniform(-1, 1, 2) * (settings.frame_offset_m, settings.frame_turn_rad)
+        found.append((track, np.array([index / settings.frames * track.length, left, turn])))
+    return found
+
+
+def lap_frames(config: RaceConfig) -> Frames:
+    """What the compressor is evolved on, from the simulator of the first driving stage."""
+    places = lap_places(config)
+    if config.sim == "builtin" or config.warm_up:
+        return with_mirrors(config, np.stack([render(track, place, threads=1) for track, place in places]))
+    from pyulerl import torcs
+
+    frames = {}
+    for track in dict.fromkeys(track for track, _ in places):
+        with torcs.Server(track) as server, torcs.Client(server.address) as client:
+            frames |= {index: client.reset(place)["frame"] for index, (on, place) in enumerate(places) if on == track}
+    return with_mirrors(config, np.stack([frames[index] for index in range(len(places))]))
+
+
+def compressor_fitness(config: RaceConfig, genomes: Floats, frames: Frames, compute: Compute) -> Floats:
+    return spread(MPCNN(genomes, config.driver.activation)(frames, threads=compute.threads, device=compute.device))
+
+
+def compressor_stage(config: RaceConfig, compute: Compute) -> Stage:
+    settings, frames = config.compressor, lap_frames(config)
+    optimiser = optimiser_of(settings, 0.0, compressor_ranges(settings), config.stream(_SEARCH))
+    return Stage(
+        optimiser,
+        lambda genomes, _: compressor_fitness(config, genomes, frames, compute),
+        settings.generations,
+        COMPRESSOR,
+        acts=False,
+    )

@@ -4,13 +4,20 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from pyulerl import _core
 from pyulerl.config import Config, Generations, Population, Probability, Scale, Settings, Table
-from pyulerl.race.trials import MAX_SECONDS, PAPER_SECONDS
+from pyulerl.errors import InputError
+from pyulerl.race.driver import Design
+from pyulerl.race.trials import MAX_SECONDS, PAPER_SECONDS, Rules
+
+Count = Annotated[int, Meta(ge=0, le=1000)]
+Weights = tuple[Annotated[float, Meta(ge=-1e30, le=1e30)], ...]
 
 
 class Search(Settings, frozen=True, kw_only=True):
-    """CoSyNE's settings."""
+    """An optimiser. `initial_range` is half the width of CoSyNE's first weights, or CMA-ES's first step."""
 
+    optimiser: Literal["cosyne", "cma-es", "diagonal-cma-es"] = "cosyne"
     population: Population = 100
     initial_range: Scale = 1.0
     mutation_rate: Probability = 0.8
@@ -22,11 +29,10 @@ class Compressor(Search, frozen=True, kw_only=True):
     initial_range: Scale = 0.14
     mutation_scale: Scale = 0.05
     first_layer_range: Scale = 0.43
-    generations: Generations = 300
-    activation: Literal["tanh", "relu"] = "tanh"
+    generations: Generations = 100
     frames: Annotated[int, Meta(ge=1, le=200)] = 20
-    frame_offset_m: Annotated[float, Meta(ge=0, le=18)] = 2.0
-    frame_turn_rad: Annotated[float, Meta(ge=0, le=3.15)] = 0.1
+    frame_offset_m: Annotated[float, Meta(ge=0, le=18)] = 4.0
+    frame_turn_rad: Annotated[float, Meta(ge=0, le=3.15)] = 0.3
 
 
 class Trial(Settings, frozen=True, kw_only=True):
@@ -35,16 +41,68 @@ class Trial(Settings, frozen=True, kw_only=True):
     seconds: Annotated[float, Meta(ge=0.2, le=MAX_SECONDS)] = PAPER_SECONDS
     stop_on_damage: bool = True
     stall_seconds: Annotated[float, Meta(ge=0, le=MAX_SECONDS)] = 2.0
+    stray_m: Annotated[float, Meta(gt=0, le=19.5)] = 11.0
+
+    def rules(self) -> Rules:
+        return Rules(self.seconds, self.stop_on_damage, self.stall_seconds, self.stray_m)
+
+
+class Driving(Search, frozen=True, kw_only=True):
+    """A stage that is scored by driving. docs/settings.md explains each setting."""
+
+    joint: bool = False
+    compressor_step: Scale = 0.1
+    interleave_every: Count = 0
+    jittered_starts: Count = 0
+    random_starts: Count = 0
+    random_tracks: Count = 0
+    random_share: Probability = 0.5
+    car_spread: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
+    pitch_spread: Annotated[float, Meta(ge=0, le=0.02)] = 0.0
+
+    def __post_init__(self) -> None:
+        if self.joint and self.interleave_every:
+            raise InputError("joint and interleave_every both evolve the compressor; give them a stage each")
+
+    @property
+    def moves_compressor(self) -> bool:
+        return self.joint or self.interleave_every > 0
+
+    @property
+    def noisy(self) -> bool:
+        return bool(self.jittered_starts or self.random_starts or self.car_spread or self.pitch_spread)
+
+
+class WarmUp(Driving, frozen=True, kw_only=True):
+    """A stage before the last. It always runs in the built-in simulator."""
+
+    generations: Generations = 100
 
 
 class RaceConfig(Config, frozen=True, kw_only=True):
+    """`start_from` is a controller and then a compressor; it takes the place of the compressor's stage."""
+
     task: Literal["race"] = "race"
     generations: Generations = 300
     track: Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)] = ("training",)
-    sim: Literal["builtin"] = "builtin"
+    sim: Literal["builtin", "torcs"] = "builtin"
+    start_from: Weights = ()
+    driver: Design = Design()
     compressor: Compressor = Compressor()
-    controller: Search = Search()
+    warm_up: Annotated[tuple[WarmUp, ...], Meta(max_length=20)] = ()
+    controller: Driving = Driving()
     trial: Trial = Trial()
+
+    def __post_init__(self) -> None:
+        size = self.driver.controller_size + _core.COMPRESSOR_WEIGHTS
+        if len(self.start_from) not in (0, size):
+            raise InputError(f"start_from has {len(self.start_from)} weights, and a driver of this design has {size}")
+
+    @property
+    def driving_stages(self) -> dict[str, Driving]:
+        return {f"warm-up-{number}": stage for number, stage in enumerate(self.warm_up, 1)} | {
+            "controller": self.controller
+        }
 
 
 RECIPES: dict[str, Table] = {"paper": {}}

@@ -1,5 +1,7 @@
 """The built-in simulator's camera and car, each on its own."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,16 +11,41 @@ from pyulerl.hardware import Compute
 from pyulerl.race.track import Circuit, Track, TrackLike
 
 MAX_SPEED = 150.0
+MATERIALS = ("sky", "road", "kerb", "grass", "barrier")
 
 
-def render(track: TrackLike, places: ArrayLike, *, threads: int | None = None, device: str = "cpu") -> Frames:
-    """What a car at rest sees: (N, 3) places -> (N, 64, 64) uint8 saturation, top row first.
+def render(
+    track: TrackLike,
+    places: ArrayLike,
+    *,
+    tilt: ArrayLike | None = None,
+    threads: int | None = None,
+    device: str = "cpu",
+) -> Frames:
+    """What a car sees: (N, 3) places -> (N, 64, 64) uint8 saturation, top row first.
 
-    A place is metres along the axis, metres left of it, and radians left of the track's direction.
+    A place is metres along the axis, metres left of it, and radians left of the track's direction. `tilt` is (N, 2), the
+    camera's radians nose down and left side up; by default that of a car at rest.
     """
-    circuit = Circuit([Track.load(track)])
-    frames = _core.render(circuit.segments, circuit.locate(places), Compute.of(threads, device).threads)
+    return _draw(track, places, tilt, Compute.of(threads, device), scene=False)
+
+
+def scene(track: TrackLike, places: ArrayLike, *, tilt: ArrayLike | None = None) -> Frames:
+    """The same view for people: (N, 384, 384) indices into `MATERIALS`."""
+    return _draw(track, places, tilt, Compute.of(), scene=True)
+
+
+def _draw(track: TrackLike, places: ArrayLike, tilt: ArrayLike | None, compute: Compute, *, scene: bool) -> Frames:
+    circuit = _circuit(Track.load(track))
+    located = circuit.locate(places)
+    tilts = None if tilt is None else checks.floats("tilt", tilt, (*np.shape(places)[:-1], 2), batch=False)
+    frames = _core.render(circuit.segments, located, tilts, scene, compute.threads)
     return frames[0] if np.ndim(places) == 1 else frames
+
+
+@functools.lru_cache(maxsize=8)
+def _circuit(track: Track) -> Circuit:
+    return Circuit([track])
 
 
 def simulate(actions: ArrayLike, speed: float = 0.0, surface: str = "road") -> Floats:

@@ -184,7 +184,3 @@ class Circuit:
         located["left"] = left
         located["turn"] = np.where(abs(turn) <= math.pi, turn, (turn + math.pi) % math.tau - math.pi)
         return located
-
-    def locate_on_all(self, places: ArrayLike) -> NDArray[np.void]:
-        """The same places on each track in turn."""
-        return np.concatenate([self.locate(places, track) for track in range(len(self.tracks))])

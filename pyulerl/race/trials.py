@@ -1,7 +1,9 @@
 """Trials: drivers on tracks, from the camera to the score."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +12,7 @@ from pyulerl import _core, checks
 from pyulerl.checks import Floats
 from pyulerl.errors import InputError
 from pyulerl.hardware import Compute
-from pyulerl.mpcnn import activation_code
+from pyulerl.race.driver import Design, Drivers
 from pyulerl.race.track import Circuit, Track, TrackLike
 
 Records = NDArray[np.void]
@@ -19,7 +21,7 @@ STEPS_PER_SECOND = 5
 PAPER_SECONDS = 25.0
 MAX_SECONDS = 10_000.0
 MAX_TRIALS = 10_000
-MAX_RECORDED_STEPS = 20_000_000
+MAX_RECORDING_BYTES = 1_000_000_000
 JITTER_M, JITTER_RAD = 0.5, 0.01
 START_LINE = (0.0, 0.0, 0.0)
 ENDINGS = ("running", "time", "damage", "stalled", "strayed")
@@ -38,62 +40,72 @@ class Rules:
     def steps(self) -> int:
         return round(checks.real("seconds", self.seconds, 1 / STEPS_PER_SECOND, MAX_SECONDS) * STEPS_PER_SECOND)
 
-    @property
-    def stall_steps(self) -> int:
-        return int(np.ceil(self.stall_seconds * STEPS_PER_SECOND))
-
-
-class Course:
-    """A set of starts on one or more tracks. Every driver gets one trial from each."""
-
-    def __init__(self, tracks: Sequence[Track], places: ArrayLike = START_LINE, rules: Rules | None = None) -> None:
-        self._circuit = Circuit(tracks)
-        self._starts = self._circuit.locate_on_all(places)
-        self._rules = rules or Rules()
-
-    @classmethod
-    def both_ways(cls, tracks: Sequence[Track], rules: Rules | None = None) -> "Course":
-        """The start line of each track, followed by that of its mirror image."""
-        return cls([side for track in tracks for side in (track, track.mirrored())], START_LINE, rules)
-
-    def run(
-        self, compressors: Floats, controllers: Floats, activation: str, compute: Compute, *, record: bool = False
-    ) -> tuple[Records, Records]:
-        """(drivers, starts) outcomes, and with `record` their (drivers, starts, steps + 1) moments."""
-        rules = self._rules
-        steps = controllers.size // _core.CONTROLLER_WEIGHTS * len(self._starts) * rules.steps
-        if record and steps > MAX_RECORDED_STEPS:
-            raise InputError(f"that would record {steps:,} steps; the limit is {MAX_RECORDED_STEPS:,}")
-        return _core.run_trials(
-            self._circuit.segments,
-            self._starts,
-            compressors,
-            controllers,
-            activation_code(activation),
-            rules.steps,
-            rules.stop_on_damage,
-            rules.stray_m,
-            rules.stall_steps,
-            record,
-            compute.threads,
+    def native(self) -> _core.TrialRules:
+        return _core.TrialRules(
+            self.steps, self.stop_on_damage, self.stray_m, math.ceil(self.stall_seconds * STEPS_PER_SECOND)
         )
 
 
-def paper_fitness(outcomes: Records) -> Floats:
-    """For `Course.both_ways`: the lower score of a track and its mirror image, averaged over the tracks."""
-    scores = outcomes["fitness"]
-    fitness: Floats = np.minimum(scores[:, 0::2], scores[:, 1::2]).mean(axis=1)
-    return fitness
+def check_recording(steps: int, bytes_each: int) -> None:
+    if steps * bytes_each > MAX_RECORDING_BYTES:
+        raise InputError(f"that would record {steps:,} steps; the limit is {MAX_RECORDING_BYTES // bytes_each:,}")
 
 
-def trajectory(track: Track, moments: Records, start_m: float = 0.0) -> dict[str, NDArray[np.floating]]:
-    """One trial's moments as columns, with the car's place in the world. The command is the one that led there."""
-    turn = np.arctan2(moments["heading_sin"], moments["heading_cos"])
-    x, y, yaw = track.to_world(np.stack([start_m + moments["distance_m"], moments["left_m"], turn], axis=1)).T
-    columns = {name: moments[name] for name in ("distance_m", "left_m", "damage", "pitch", "steer", "pedal")}
-    seconds = np.arange(len(moments)) / STEPS_PER_SECOND
-    world = {"x": x, "y": y, "yaw": np.unwrap(yaw)}
-    return {"seconds": seconds, **world, "turn_rad": turn, "speed_kmh": 3.6 * moments["speed"], **columns}
+class Course:
+    """A set of starts in the built-in simulator. Every driver gets one trial from each."""
+
+    def __init__(self, tracks: Sequence[Track], places: ArrayLike = START_LINE, rules: Rules | None = None) -> None:
+        self.tracks, self._circuit, self._rules = tracks, Circuit(tracks), rules or Rules()
+        self.start_at(places)
+
+    def start_at(self, places: ArrayLike, quirks: Floats | None = None) -> None:
+        """
+        Args:
+            places: (P, 3), the same on each track in turn; or (tracks, P, 3).
+            quirks: for each start, factors on the car's grip and power, and radians added to its camera's pitch.
+        """
+        by_track = np.asarray(places) if np.ndim(places) == 3 else [places] * len(self.tracks)
+        self._starts = np.concatenate([self._circuit.locate(some, track) for track, some in enumerate(by_track)])
+        self._quirks = quirks
+
+    def run(
+        self, drivers: Drivers, compute: Compute, *, record: bool = False, shortcuts: bool = True
+    ) -> tuple[Records, Records]:
+        """(drivers, starts) outcomes, and with `record` their (drivers, starts, steps + 1) moments."""
+        check_recording(record * len(drivers) * len(self._starts) * self._rules.steps, _core.MOMENT.itemsize)
+        course = self._circuit.segments, self._starts, self._quirks
+        return _core.run_trials(*course, drivers.native(), self._rules.native(), record, compute.threads, shortcuts)
+
+    def length(self, track: int = 0) -> float:
+        return self.tracks[track].length
+
+
+def both_ways(tracks: Sequence[Track]) -> list[Track]:
+    """Each track, followed by its mirror image."""
+    return [side for track in tracks for side in (track, track.mirrored())]
+
+
+def results_of(outcome: np.void) -> dict[str, Any]:
+    return {name: float(outcome[name]) for name in ("fitness", "distance_m", "top_speed_kmh", "damage", "off_road")}
+
+
+def trajectory(moments: Records, world: Track | Floats | None) -> dict[str, NDArray[Any]]:
+    """A trial from the start line as columns. The command in a row is the one that led there.
+
+    `world` gives x, y and yaw: the track, or else those three as they were recorded.
+    """
+    turn = np.unwrap(np.arctan2(moments["heading_sin"], moments["heading_cos"]))
+    if isinstance(world, Track):
+        world = world.to_world(np.stack([moments["distance_m"], moments["left_m"], turn], axis=1)).astype(np.float32)
+    assert world is not None
+    place = {"x": world[:, 0], "y": world[:, 1], "yaw": np.unwrap(world[:, 2]), "turn_rad": turn}
+    columns = {name: moments[name] for name in ("distance_m", "left_m", "damage", "pitch", "roll", "steer", "pedal")}
+    return {
+        "seconds": np.arange(len(moments)) / STEPS_PER_SECOND,
+        **place,
+        "speed_kmh": 3.6 * moments["speed"],
+        **columns,
+    }
 
 
 def jittered_starts(count: int, seed: int) -> NDArray[np.float64]:
@@ -107,7 +119,7 @@ def evaluate(
     controllers: ArrayLike,
     track: TrackLike = "training",
     *,
-    activation: str = "tanh",
+    design: Design | None = None,
     seconds: float = PAPER_SECONDS,
     threads: int | None = None,
     device: str = "cpu",
@@ -117,14 +129,12 @@ def evaluate(
     Args:
         compressor: (993,) for all controllers, or (N, 993), one for each.
         controllers: (N, 33), or (33,) for a single result.
+        design: by default the paper's; `run.design` for the weights of a run.
 
     Returns:
         (N,) float32.
     """
-    compressors = checks.floats("compressor", compressor, (_core.COMPRESSOR_WEIGHTS,))
-    genomes = checks.floats("controllers", controllers, (_core.CONTROLLER_WEIGHTS,))
-    if compressors.ndim == 2:
-        compressors, genomes = checks.paired("compressor", compressors, 1, "controllers", genomes, 1)
-    course = Course.both_ways([Track.load(track)], Rules(seconds))
-    fitness = paper_fitness(course.run(compressors, genomes, activation, Compute.of(threads, device))[0])
-    return fitness[0] if genomes.ndim == 1 else fitness
+    drivers = Drivers.checked(compressor, controllers, design)
+    course = Course(both_ways([Track.load(track)]), rules=Rules(seconds))
+    fitness: Floats = course.run(drivers, Compute.of(threads, device))[0]["fitness"].min(axis=1)
+    return fitness[0] if drivers.controllers.ndim == 1 else fitness

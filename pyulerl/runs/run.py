@@ -140,6 +140,10 @@ class Run(Generic[ConfigType]):
                     break
         return stages
 
+    def history(self) -> list[tuple[str, int]]:
+        """Every champion so far that can act, as its stage and its index in `champions[stage]`."""
+        return [(name, index) for name, stage in self.champions.items() for index in range(len(stage.genomes))]
+
     def champion_of(self, stage: str) -> Floats:
         if stage not in self.champions:
             raise InputError(f"{self.path} has no {stage} yet; resume it first")

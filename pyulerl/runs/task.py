@@ -60,6 +60,9 @@ class Task(ABC, Generic[ConfigType, RunType]):
     def describe_set(self, summaries: Sequence[Mapping[str, Any]]) -> str:
         """The statistics of several runs."""
 
+    def check_ready(self, config: ConfigType) -> None:
+        """Refuses, before a folder is made, what this machine cannot train."""
+
     def configure(self, file: PathLike | None = None, **settings: Any) -> ConfigType:
         """`settings` beat the file, and the file beats the recipe. Without a seed, one is drawn."""
         chosen = self.self_contained(tidy(settings, self.config_type), Path())
@@ -80,6 +83,7 @@ class Task(ABC, Generic[ConfigType, RunType]):
 
     def create(self, config: ConfigType, out: PathLike | None, runs: int | None = None) -> RunType | RunSet[RunType]:
         """A folder that is ready to be trained: one run, or with `runs` a set of them."""
+        self.check_ready(config)
         folder = None if out is None else Path(out)
         if runs is not None:
             return RunSet.create(self, config, folder, runs)

@@ -70,7 +70,7 @@ class Training:
         saved, reported = time.perf_counter(), 0.0
         for generation in evolve(stage, champions, position.generation):
             position.generation = generation.number
-            position.evaluations += generation.size if stage.acts else 0
+            position.evaluations += generation.evaluations if stage.acts else 0
             self._log.add(stage.name, generation, position.evaluations, champions.best)
             now = time.perf_counter()
             if now - saved > CHECKPOINT_SECONDS:
