@@ -65,8 +65,8 @@ def spread(features: Floats) -> Floats:
     points = np.ascontiguousarray(unit_length(features).transpose(1, 2, 0))
     least, total = np.full(len(features), np.inf, np.float32), np.zeros(len(features), np.float32)
     for index in range(1, len(points)):
-        distances = np.sqrt(np.square(points[:index] - points[index]).sum(axis=1))
+        distances: Floats = np.sqrt(np.square(points[:index] - points[index]).sum(axis=1))
         np.minimum(least, distances.min(axis=0), out=least)
         np.add(total, distances.sum(axis=0), out=total)
-    fitness: Floats = least + total / (len(points) * (len(points) - 1) // 2)
+    fitness: Floats = least + total / np.float32(len(points) * (len(points) - 1) // 2)
     return fitness

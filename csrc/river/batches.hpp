@@ -28,6 +28,9 @@ struct FitnessBatch {
   int size;
   Terrain terrain;
   Seed seed, first_stream;
+  // If only the `elites` best matter, a genome that can no longer be one keeps the score that it has so far.
+  int elites;
+  int* finished;  // how many genomes have ended on each score; zeros at first
   int* scores;
 };
 

@@ -79,12 +79,18 @@ PYULERL_RULE Fate play(World& world, const Animat& animat, const RiverRules& rul
   return world.fate;
 }
 
+// The widest river, up to `widest`, that the table does not rule out; -1 if it cannot even take a step.
+PYULERL_RULE int widest_possible(const DecisionTable& table, int widest) {
+  const signed char* first = table.rows[0][kGrass];
+  if (first[kResource] <= 0 && first[kStone] <= 0 && first[kWater] <= 0 && first[kTrap] <= 0) return -1;
+  return table.rows[0][kStone][0] == 1 && table.rows[1][kWater][0] == -1 ? widest : 0;
+}
+
 // The age at which a generated world is solved, or 0.
 template <class Planner>
 PYULERL_RULE int age_in(World& world, const Terrain& terrain, Seed seed, const Animat& animat,
                         const RiverRules& rules, Planner& planner) {
-  const bool builds = animat.table.rows[0][kStone][0] == 1 && animat.table.rows[1][kWater][0] == -1;
-  if (rules.shortcuts && terrain.width > 0 && !builds) return 0;
+  if (rules.shortcuts && widest_possible(animat.table, terrain.width) < terrain.width) return 0;
   generate(world, terrain, seed);
   return play(world, animat, rules, planner) == kSolved ? world.age : 0;
 }

@@ -53,6 +53,13 @@ void settle_landscapes(const void* untyped, Worker& worker) {
   }
 }
 
+// A score that `elites` genomes have reached already. It depends on timing, but never exceeds the final one.
+int elite_score(const FitnessBatch& batch) {
+  int score = kAttempts * (batch.terrain.width + 1);
+  for (int count = 0; score > 0 && (count += __atomic_load_n(batch.finished + score, __ATOMIC_RELAXED)) < batch.elites;) --score;
+  return score;
+}
+
 void score_animats(const void* untyped, Worker& worker) {
   const auto& batch = *static_cast<const FitnessBatch*>(untyped);
   Planner planner(batch.population.rules);
@@ -61,9 +68,13 @@ void score_animats(const void* untyped, Worker& worker) {
   for (Span span; (span = worker.claim(1)).begin < span.end;) {
     const Animat animat = member(batch.population, span.begin);
     Seed stream = substream(batch.seed, batch.first_stream + span.begin);
+    const int needed = batch.elites > 0 && batch.population.rules.shortcuts ? elite_score(batch) : 0;
+    const int most_each = widest_possible(animat.table, batch.terrain.width) + 1;
     int score = 0;
-    for (int i = 0; i < kAttempts; ++i)
+    for (int left = kAttempts; left > 0 && score + left * most_each >= needed; --left) {
       score += attempt(world, batch.terrain, draw(stream), animat, batch.population.rules, planner);
+    }
+    if (score > needed) __atomic_fetch_add(batch.finished + score, 1, __ATOMIC_RELAXED);
     batch.scores[span.begin] = score;
   }
 }

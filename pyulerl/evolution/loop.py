@@ -65,7 +65,7 @@ class Stage:
 
 
 class Generation(NamedTuple):
-    """`best` and `mean` are this generation's; `invalid` counts its NaN scores, which `mean` leaves out."""
+    """`best` and `mean` are this generation's; `invalid` counts its NaN scores, and `mean` leaves out those and -inf."""
 
     number: int
     evaluations: int
@@ -80,7 +80,7 @@ def evolve(stage: Stage, champions: Champions, done: int = 0) -> Iterator[Genera
         if champions.best >= stage.goal:
             return
         genomes = np.asarray(stage.optimiser.ask())
-        fitness = checked_fitness(stage.evaluate(genomes, number), len(genomes))
+        fitness, invalid = checked_fitness(stage.evaluate(genomes, number), len(genomes))
         winner = fitness.argmax()
         best = float(fitness[winner])
         nominee = stage.judge(genomes, fitness, number) if stage.judge else Nominee(genomes[winner], best, 0)
@@ -89,4 +89,4 @@ def evolve(stage: Stage, champions: Champions, done: int = 0) -> Iterator[Genera
         evaluations = len(fitness) + (nominee.evaluations if nominee else 0)
         stage.optimiser.tell(fitness)
         valid = fitness[fitness > -math.inf]
-        yield Generation(number, evaluations, best, float(valid.sum()) / max(len(valid), 1), len(fitness) - len(valid))
+        yield Generation(number, evaluations, best, float(valid.sum()) / max(len(valid), 1), invalid)

@@ -34,15 +34,13 @@ class Resumable(Protocol):
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None: ...
 
 
-def checked_fitness(fitness: ArrayLike, count: int) -> NDArray[np.float64]:
-    """Scores with NaN turned into -inf, so that it ranks last."""
+def checked_fitness(fitness: ArrayLike, count: int) -> tuple[NDArray[np.float64], int]:
+    """Scores with NaN turned into -inf, so that it ranks last; and how many those were."""
     scores = checks.floats("fitness", fitness, (count,), batch=False, finite=False, dtype=np.float64)
-    invalid = np.isnan(scores)
-    if not invalid.any():
-        return scores
-    if invalid.all():
+    invalid = int(np.count_nonzero(np.isnan(scores)))
+    if invalid == count:
         raise InputError("every fitness in this generation is NaN")
-    return np.where(invalid, -np.inf, scores)
+    return (np.fmax(scores, -np.inf) if invalid else scores), invalid
 
 
 def per_gene(name: str, value: ArrayLike, dimensions: int) -> Floats:
@@ -74,7 +72,7 @@ class PopulationOptimiser(ABC):
         """(N,) scores in the order asked. Higher is better, and NaN ranks last."""
         if not self._asked:
             raise RuntimeError("tell() needs an ask() before it")
-        self._genomes = self._next_batch(checked_fitness(fitness, len(self._genomes)))
+        self._genomes = self._next_batch(checked_fitness(fitness, len(self._genomes))[0])
         self._asked = False
 
     def state(self) -> Arrays:

@@ -40,7 +40,7 @@ def lap_frames(config: RaceConfig) -> Frames:
         return with_mirrors(config, np.stack([render(track, place, threads=1) for track, place in places]))
     from pyulerl import torcs
 
-    frames = {}
+    frames: dict[int, Frames] = {}
     for track in dict.fromkeys(track for track, _ in places):
         with torcs.Server(track) as server, torcs.Client(server.address) as client:
             frames |= {index: client.reset(place)["frame"] for index, (on, place) in enumerate(places) if on == track}

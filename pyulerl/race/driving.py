@@ -52,7 +52,7 @@ def driving_stage(config: RaceConfig, name: str, start: Inheritance, compute: Co
             return exam.fitness(start.drivers(genomes), generation)
 
         def judge(genomes: Floats, fitness: NDArray[np.float64], generation: int) -> Nominee | None:
-            """Where starts are random, the best score is mostly luck. One nominee sits a longer exam that never changes."""
+            """With random starts the best score is mostly luck, so one nominee sits a longer, fixed exam."""
             if generation % _JUDGE_EVERY != 0 and generation != 1:
                 return None
             genome = optimiser.mean if isinstance(optimiser, CMAES) else genomes[fitness.argmax()]

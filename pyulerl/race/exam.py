@@ -31,7 +31,7 @@ def home_tracks(config: RaceConfig, sim: str) -> list[Track]:
 
 
 class Exam:
-    """From the start line of the run's own tracks, at `home`; and from random places, always in the built-in simulator."""
+    """From the start line of the run's tracks, at `home`; and from random places, in the built-in simulator."""
 
     def __init__(
         self, config: RaceConfig, stage: Driving, home: "Course | TorcsCourse", stream: int, compute: Compute
@@ -79,8 +79,9 @@ class Exam:
     def _caution(self, outcomes: Records) -> Floats:
         surplus = np.maximum(outcomes["distance_m"] - _ENOUGH_M_PER_S * self._config.trial.seconds, 0)
         failed = outcomes["ending"] != ENDINGS.index("time")
-        scores: Floats = outcomes["fitness"] - surplus - np.float32(_ENOUGH_M_PER_S * _FAILURE_SECONDS) * failed
-        return scores.mean(axis=1)
+        scores = outcomes["fitness"] - surplus - np.float32(_ENOUGH_M_PER_S * _FAILURE_SECONDS) * failed
+        fitness: Floats = scores.mean(axis=1)
+        return fitness
 
     def _quirks(self, count: int, rng: np.random.Generator) -> Floats:
         spread = self._stage.car_spread, self._stage.car_spread, self._stage.pitch_spread

@@ -24,8 +24,8 @@ def render(
 ) -> Frames:
     """What a car sees: (N, 3) places -> (N, 64, 64) uint8 saturation, top row first.
 
-    A place is metres along the axis, metres left of it, and radians left of the track's direction. `tilt` is (N, 2), the
-    camera's radians nose down and left side up; by default that of a car at rest.
+    A place is metres along the axis, metres left of it, and radians left of the track's direction. `tilt` is
+    (N, 2), the camera's radians nose down and left side up; by default that of a car at rest.
     """
     return _draw(track, places, tilt, Compute.of(threads, device), scene=False)
 

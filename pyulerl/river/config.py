@@ -35,7 +35,7 @@ class Search(Settings, frozen=True, kw_only=True):
     initial_scale: Scale = 1.0
     mutation_scale: Scale = 1.0
     filter_initial_scale: Scale = 1.0
-    filter_mutation_scale: Scale = 1.0
+    filter_mutation_scale: Scale = 0.25
     reverse_children: bool = False
 
     def __post_init__(self) -> None:

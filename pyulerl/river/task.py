@@ -40,8 +40,10 @@ def _simple_ga_stage(config: RiverConfig, compute: Compute) -> Stage:
     )
     seed = int(config.stream(_WORLDS).generate_state(1, np.uint64)[0])
 
-    def evaluate(genomes: Floats, generation: int) -> NDArray[np.int32]:
-        return game.score(genomes, seed, generation * len(genomes), compute)
+    def evaluate(genomes: Floats, generation: int) -> NDArray[np.float64]:
+        # The GA looks only at who the elites are. At -inf, the others also stay out of the log's mean.
+        scores = game.score(genomes, seed, generation * len(genomes), compute, search.elites)
+        return np.where(scores < 0, -np.inf, scores)
 
     return Stage(optimiser, evaluate, config.generations, STAGE, goal=game.top_score)
 

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from pyulerl import checks
 from pyulerl.errors import InputError
@@ -20,7 +20,7 @@ _CAR = "car1-trb1"
 _START_SECONDS = 120
 
 _OVERLAYS = ("enable mirror", "driver board", "driver counter", "leader board", "debug info", "G graph", "arcade")
-_SETTINGS = {
+_SETTINGS: dict[str, dict[str, Any]] = {
     "drivers/driver/driver.xml": {
         "Robots/index/0": {
             "name": "driver",
@@ -68,8 +68,8 @@ def _prepare(sandbox: Sandbox, track: Track | str, *, visible: bool) -> list[str
         "trial": {"type": "practice", "laps": 1000, "Starting Grid": {"rows": 1, "distance to start": 0.001}},
         "Drivers/1": {"module": "driver", "idx": 0},
     }
-    for file, sections in (_SETTINGS | {"race.xml": race}).items():
-        params.write(sandbox.root / file, sections)
+    for path, sections in (_SETTINGS | {"race.xml": race}).items():
+        params.write(sandbox.root / path, sections)
     return ["-l", ".", "-L", ".", "-D", ".", "-r", "./race.xml"]
 
 
