@@ -37,6 +37,11 @@ class Config(Settings, frozen=True, kw_only=True):
     seed: Annotated[int, Meta(ge=0, le=checks.MAX_SEED)]
     generations: Generations
 
+    @property
+    def label(self) -> str:
+        """A few words that tell these settings from others of the task."""
+        return self.recipe
+
     def stream(self, *purpose: int) -> np.random.SeedSequence:
         """The seed of an independent random stream for one purpose."""
         return np.random.SeedSequence(self.seed, spawn_key=purpose)

@@ -42,6 +42,7 @@ def progress_bars(visible: bool) -> Iterator[Report]:
     def report(status: Status) -> None:
         best = "" if status.best is None else f"best fitness {status.best:.4g}"
         if status.bar not in shown:
+            bars.start()
             bar = bars.add_task(status.label, total=status.total, completed=status.done, best=best)
         else:
             bar, label = shown[status.bar]
@@ -50,5 +51,8 @@ def progress_bars(visible: bool) -> Iterator[Report]:
         shown[status.bar] = bar, status.label
         bars.update(bar, description=status.label, total=status.total, completed=status.done, best=best)
 
-    with bars:
+    try:
         yield report
+    finally:
+        if shown:
+            bars.stop()

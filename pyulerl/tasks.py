@@ -1,6 +1,8 @@
 """Finds the task that a folder belongs to, and so opens and resumes runs of any task."""
 
 import importlib
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +38,13 @@ def task_of(path: Path) -> Task[Any, Any]:
     )
 
 
+def _markers(folder: Path) -> list[Path]:
+    return [*folder.glob(f"*/{CONFIG}"), *folder.glob(f"*/{SET}")]
+
+
 def newest(task: str | None = None) -> Path:
     """The latest run or set under runs/, of one task if it is named."""
-    markers = [*files.RUNS.glob(f"*/{CONFIG}"), *files.RUNS.glob(f"*/{SET}")]
-    for marker in sorted(markers, key=lambda marker: marker.stat().st_mtime_ns, reverse=True):
+    for marker in sorted(_markers(files.RUNS), key=lambda marker: marker.stat().st_mtime_ns, reverse=True):
         if task in (None, task_of(marker.parent).NAME):
             return marker.parent
     kind = f"{task} run" if task else "run"
@@ -55,10 +60,17 @@ def load(path: PathLike | None = None, *, task: str | None = None) -> Any:
     return RunSet(owner, folder) if (folder / SET).exists() else owner.run_type(folder)
 
 
-def load_each(path: PathLike | None, *, task: str | None = None) -> list[Any]:
-    """The run at `path`, or each run of the set there."""
-    found = load(path, task=task)
-    return list(found) if isinstance(found, RunSet) else [found]
+def load_all(paths: PathLike | Sequence[PathLike] | None = (), *, task: str | None = None) -> list[Any]:
+    """Every run at these paths, by default the newest. A path may be a run, a set, or a folder that holds those."""
+    runs: list[Any] = []
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths or [newest(task)]:
+        folder = Path(path)
+        inner = [] if (folder / SET).exists() or (folder / CONFIG).exists() else _markers(folder)
+        for found in (load(each, task=task) for each in sorted(marker.parent for marker in inner) or [folder]):
+            runs += found.begun() if isinstance(found, RunSet) else [found]
+    if not runs:
+        raise InputError("no run of that set has begun; resume it first")
+    return runs
 
 
 def resume(

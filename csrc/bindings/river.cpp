@@ -29,16 +29,26 @@ struct Game {
   }
 
   // With `elites`, scores below that many others' come back as -1.
-  Array<int> score(const Array<float>& genomes, int widest, Seed seed, Seed first_stream, int elites, int threads) const {
+  Array<int> score(const Array<float>& genomes, int widest, Seed seed, Seed first_stream, int elites,
+                   int threads) const {
     Array<int> scores(count_records(genomes, genome_size(strategy)));
     require(elites >= 0 && elites <= scores.size(), "too many elites");
     int finished[kAttempts * (kLargestSize + 1)] = {};
-    const FitnessBatch batch{{strategy, genomes.data(), rules}, size, terrain(widest), seed, first_stream, elites, finished, scores.mutable_data()};
+    const FitnessBatch batch{{strategy, genomes.data(), rules},
+                             size,
+                             terrain(widest),
+                             seed,
+                             first_stream,
+                             elites,
+                             finished,
+                             scores.mutable_data()};
     run_batch(kernels().score_animats, &batch, scores.size(), threads_for(scores.size(), 8, threads));
     if (elites > 0) {
       std::vector<int> ranked(batch.scores, batch.scores + scores.size());
       std::nth_element(ranked.begin(), ranked.end() - elites, ranked.end());
-      std::replace_if(batch.scores, batch.scores + scores.size(), [&](int score) { return score < ranked.end()[-elites]; }, -1);
+      std::replace_if(
+          batch.scores, batch.scores + scores.size(),
+          [&](int score) { return score < ranked.end()[-elites]; }, -1);
     }
     return scores;
   }
@@ -111,7 +121,8 @@ void bind_river(py::module_& module) {
       .def(py::init<bool, bool, const Array<int8_t>&, int, float, int, int, int, bool>(), "has_network"_a,
            "has_filter"_a, "table"_a, "step_limit"_a, "iota"_a, "size"_a, "stones"_a, "traps"_a,
            "shortcuts"_a)
-      .def("score", &Game::score, "genomes"_a, "widest"_a, "seed"_a, "first_stream"_a, "elites"_a, "threads"_a)
+      .def("score", &Game::score, "genomes"_a, "widest"_a, "seed"_a, "first_stream"_a, "elites"_a,
+           "threads"_a)
       .def("ages", &Game::ages, "genomes"_a, "width"_a, "seeds"_a, "threads"_a)
       .def("play", &Game::play, "genome"_a, "world"_a)
       .def("table", &Game::table, "genome"_a);

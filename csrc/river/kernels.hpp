@@ -56,7 +56,9 @@ void settle_landscapes(const void* untyped, Worker& worker) {
 // A score that `elites` genomes have reached already. It depends on timing, but never exceeds the final one.
 int elite_score(const FitnessBatch& batch) {
   int score = kAttempts * (batch.terrain.width + 1);
-  for (int count = 0; score > 0 && (count += __atomic_load_n(batch.finished + score, __ATOMIC_RELAXED)) < batch.elites;) --score;
+  for (int count = 0;
+       score > 0 && (count += __atomic_load_n(batch.finished + score, __ATOMIC_RELAXED)) < batch.elites;)
+    --score;
   return score;
 }
 

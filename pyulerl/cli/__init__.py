@@ -5,13 +5,14 @@ import sys
 
 import typer
 
-from pyulerl.cli import general, race, river
+from pyulerl.cli import general, race, river, showing
 from pyulerl.errors import InputError
 
 app = typer.Typer(help="Evolve tiny neural agents from pixels and grids.", add_completion=False, rich_markup_mode=None)
 app.add_typer(race.app, name="race")
 app.add_typer(river.app, name="river")
 app.add_typer(general.app)
+app.add_typer(showing.app)
 
 
 def run(arguments: list[str]) -> int:

@@ -15,3 +15,4 @@ Threads = Annotated[int | None, Option(metavar="N", help="By default, all cores 
 Device = Annotated[str, Option(metavar="cpu", help="Where to compute.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object per line, and nothing else.")]
 WorldFile = Annotated[Path | None, Option(metavar="FILE", help="A river map of your own.")]
+Sim = Annotated[str | None, Option(metavar="builtin|torcs", help="The race's simulator.")]

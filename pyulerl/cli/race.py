@@ -17,14 +17,13 @@ Tracks = Annotated[
     list[str] | None,
     Option(metavar="T", help="training (the default), test-1, test-2, test-3, a file or a layout. May be repeated."),
 ]
-Sim = Annotated[str | None, Option(metavar="builtin|torcs", help="The simulator.")]
 
 
 @app.command()
 def train(
     recipe: Annotated[str | None, Option(metavar="paper", help="A named set of settings.")] = None,
     track: Tracks = None,
-    sim: Sim = None,
+    sim: options.Sim = None,
     start_from: Annotated[Path | None, Option(metavar="RUN", help="Begin with that run's champion.")] = None,
     generations: options.Generations = None,
     seed: options.Seed = None,
@@ -46,7 +45,7 @@ def train(
 def evaluate(
     run: options.RunFolder = None,
     track: Tracks = None,
-    sim: Sim = None,
+    sim: options.Sim = None,
     server: Annotated[str | None, Option(metavar="HOST:PORT", help="Drive in a TORCS that you started.")] = None,
     seconds: Annotated[float, Option(metavar="S", help="The length of a trial.")] = 25,
     trials: Annotated[int | None, Option(metavar="N", help="Run N trials per track, from jittered starts.")] = None,
@@ -63,7 +62,7 @@ def evaluate(
         raise InputError("a server has one track, so --server takes one --track, which says which it is")
     tracks = [load_track(name, "builtin" if server else sim or "builtin") for name in track or ["training"]]
     settings = {"seconds": seconds, "trials": trials, "seed": seed, "sim": sim, "server": server}
-    for each in tasks.load_each(run, task="race"):
+    for each in tasks.load_all(run, task="race"):
         for loaded in tracks:
             results = each.trials(loaded, threads=threads, device=device, **settings)
             if as_json:

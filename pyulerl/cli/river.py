@@ -60,7 +60,7 @@ def evaluate(
 
     if world is not None and (worlds, width) != (None, None):
         raise InputError("--world plays one map, so it does not go with --worlds or --width")
-    for each in tasks.load_each(run, task="river"):
+    for each in tasks.load_all(run, task="river"):
         rules = {"width": width, "size": size, "step_limit": step_limit}
         if world is None:
             result = each.robustness(TEST_WORLDS if worlds is None else worlds, threads=threads, device=device, **rules)

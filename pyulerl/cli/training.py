@@ -41,4 +41,4 @@ def finish(target: Any, generations: int | None, compute: Compute, as_json: bool
         )
         print(json.dumps(summary) if as_json else f"{summary['run']}: {task.describe(summary)} ({effort})")
     if isinstance(done, RunSet):
-        print(task.describe_set(summaries), file=sys.stderr if as_json else sys.stdout)
+        print("\n" + task.tabulate(summaries).markdown(), end="", file=sys.stderr if as_json else sys.stdout)

@@ -65,7 +65,7 @@ class Stage:
 
 
 class Generation(NamedTuple):
-    """`best` and `mean` are this generation's; `invalid` counts its NaN scores, and `mean` leaves out those and -inf."""
+    """`invalid` counts this generation's NaN scores. Its `mean` leaves out those, and -inf."""
 
     number: int
     evaluations: int

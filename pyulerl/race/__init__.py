@@ -7,12 +7,14 @@ from pyulerl.race.run import RaceRun
 from pyulerl.race.simulator import MATERIALS, render, scene, simulate
 from pyulerl.race.task import TASK
 from pyulerl.race.track import Track
-from pyulerl.race.trials import evaluate
+from pyulerl.race.trials import PAPER_SECONDS, STEPS_PER_SECOND, evaluate
 
 train = TASK.train
 
 __all__ = [
     "MATERIALS",
+    "PAPER_SECONDS",
+    "STEPS_PER_SECOND",
     "Design",
     "Policy",
     "RaceRun",

@@ -33,13 +33,17 @@ def lap_places(config: RaceConfig) -> list[tuple[Track, NDArray[np.float64]]]:
     return found
 
 
+def drawn_lap_frames(config: RaceConfig) -> Frames:
+    return with_mirrors(config, np.stack([render(track, place, threads=1) for track, place in lap_places(config)]))
+
+
 def lap_frames(config: RaceConfig) -> Frames:
     """What the compressor is evolved on, from the simulator of the first driving stage."""
-    places = lap_places(config)
     if config.sim == "builtin" or config.warm_up:
-        return with_mirrors(config, np.stack([render(track, place, threads=1) for track, place in places]))
+        return drawn_lap_frames(config)
     from pyulerl import torcs
 
+    places = lap_places(config)
     frames: dict[int, Frames] = {}
     for track in dict.fromkeys(track for track, _ in places):
         with torcs.Server(track) as server, torcs.Client(server.address) as client:

@@ -99,6 +99,10 @@ class RaceConfig(Config, frozen=True, kw_only=True):
             raise InputError(f"start_from has {len(self.start_from)} weights, and a driver of this design has {size}")
 
     @property
+    def label(self) -> str:
+        return self.recipe + " in TORCS" * (self.sim == "torcs")
+
+    @property
     def driving_stages(self) -> dict[str, Driving]:
         return {f"warm-up-{number}": stage for number, stage in enumerate(self.warm_up, 1)} | {
             "controller": self.controller

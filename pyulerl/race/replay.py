@@ -62,7 +62,8 @@ class Replay:
     def scene(self, seconds: float) -> Frames:
         """The view from the seat: (384, 384) indices into `MATERIALS`, or from TORCS (64, 64, 3) RGB."""
         if self.views is not None:
-            return np.array(self.views[self.step_at(seconds)])
+            view: Frames = self.views[self.step_at(seconds)]
+            return view
         return self._draw(scene, seconds)
 
     def perception(self, step: int) -> Perception:

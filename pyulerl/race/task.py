@@ -21,6 +21,7 @@ from pyulerl.race.driving import driving_stage
 from pyulerl.race.run import RaceRun
 from pyulerl.race.track import Track
 from pyulerl.race.trials import both_ways, results_of, trajectory
+from pyulerl.reports import page
 from pyulerl.runs.task import Task
 
 
@@ -76,13 +77,15 @@ class RaceTask(Task[RaceConfig, RaceRun]):
     def describe(self, summary: Mapping[str, Any]) -> str:
         return "fitness {fitness:.1f}, {distance_m:.1f} m in 25 s, top speed {top_speed_kmh:.0f} km/h".format(**summary)
 
-    def describe_set(self, summaries: Sequence[Mapping[str, Any]]) -> str:
-        lines = [f"{len(summaries):>4} runs     {'mean':>8}{'median':>8}{'sd':>8}{'worst':>8}{'best':>8}"]
-        for key in ("fitness", "distance_m", "top_speed_kmh"):
+    def tabulate(self, summaries: Sequence[Mapping[str, Any]]) -> page.Table:
+        rows = []
+        for key in ("fitness", "distance_m", "top_speed_kmh", "off_road"):
             values = np.array([summary[key] for summary in summaries])
             figures = values.mean(), np.median(values), values.std(ddof=len(values) > 1), values.min(), values.max()
-            lines.append(f"{key:14}" + "".join(f"{figure:8.1f}" for figure in figures))
-        return "\n".join(lines)
+            rows.append([key, *map(page.number, figures)])
+        return page.Table(
+            f"Over {len(summaries)} runs", ["", "mean", "median", "standard deviation", "least", "most"], rows
+        )
 
 
 TASK = RaceTask()

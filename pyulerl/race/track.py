@@ -39,6 +39,8 @@ class Track:
         length: metres along the axis.
     """
 
+    ROAD_EDGE_M, BARRIER_M = _core.ROAD_EDGE_M, _core.BARRIER_M
+
     def __init__(self, text: str, name: str | None = None) -> None:
         try:
             self.words = layout.parse(text)

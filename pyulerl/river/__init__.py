@@ -1,7 +1,17 @@
 """The river: an animat that plans on an activity landscape and builds bridges."""
 
 from pyulerl.river.config import Rules
-from pyulerl.river.game import REFERENCE_TABLE, Episode, Game, evaluate, landscape, play, robustness, robustness_seeds
+from pyulerl.river.game import (
+    REFERENCE_TABLE,
+    Episode,
+    Game,
+    Situation,
+    evaluate,
+    landscape,
+    play,
+    robustness,
+    robustness_seeds,
+)
 from pyulerl.river.run import RiverRun
 from pyulerl.river.task import TASK
 from pyulerl.river.world import MOVES, Fate, Kind, World
@@ -9,6 +19,6 @@ from pyulerl.river.world import MOVES, Fate, Kind, World
 train = TASK.train
 
 __all__ = [
-    "MOVES", "REFERENCE_TABLE", "Episode", "Fate", "Game", "Kind", "RiverRun", "Rules", "World",
+    "MOVES", "REFERENCE_TABLE", "Episode", "Fate", "Game", "Kind", "RiverRun", "Rules", "Situation", "World",
     "evaluate", "landscape", "play", "robustness", "robustness_seeds", "train",
 ]  # fmt: skip

@@ -59,6 +59,10 @@ class RiverConfig(Config, frozen=True, kw_only=True):
         if len(self.network) not in (0, _core.NETWORK_WEIGHTS):
             raise InputError(f"a network has {_core.NETWORK_WEIGHTS} weights, not {len(self.network)}")
 
+    @property
+    def label(self) -> str:
+        return f"{self.strategy}, {self.recipe}"
+
 
 RECIPES: dict[str, Table] = {
     "paper": {},

@@ -154,7 +154,9 @@ class Game:
         taps = weights[-_core.FILTER_WEIGHTS :].copy() if self.has_filter else None
         return Episode(Fate(fate), choices, world.copy(), self.table(weights), taps, self.rules.iota)
 
-    def score(self, genomes: Floats, seed: int, first_stream: int, compute: Compute, elites: int = 0) -> NDArray[np.int32]:
+    def score(
+        self, genomes: Floats, seed: int, first_stream: int, compute: Compute, elites: int = 0
+    ) -> NDArray[np.int32]:
         """With `elites`, genomes below the best that many get -1, which saves playing most of their attempts."""
         return self._native.score(genomes, self.rules.width, seed, first_stream, elites, compute.threads)
 

@@ -1,31 +1,54 @@
 """The paper's statistics of a set of runs."""
 
-import statistics
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+Summaries = Sequence[Mapping[str, Any]]
+Statistic = Callable[[Summaries], float | None]
+
+MEASURES = ("completion", "age")
 # The paper's age statistics count only champions that solve this share of the test worlds.
-ROBUST = 0.98
+_ROBUST = 0.98
 
 
-def table_row(summaries: Sequence[Mapping[str, Any]]) -> dict[str, float | None]:
-    """All figures but `success` are over the runs that succeeded; shares are in percent."""
+def samples(summaries: Summaries, measure: str) -> list[float]:
+    """Over the runs that succeeded: "completion" in percent, "age", or any key of a summary."""
     solved = [summary for summary in summaries if summary["solved"]]
-    generations = [summary["generations"] for summary in solved]
-    completions = [100 * summary["completion"] for summary in solved]
-    ages = [summary["mean_age"] for summary in solved if summary["completion"] >= ROBUST]
+    if measure == "age":
+        return [summary["mean_age"] for summary in solved if summary["completion"] >= _ROBUST]
+    return [summary[measure] * (100 if measure == "completion" else 1) for summary in solved]
 
-    def of(values: list[float], statistic: Callable[[list[float]], float], fewest: int = 1) -> float | None:
-        return statistic(values) if len(values) >= fewest else None
 
-    return {
-        "success": 100 * len(solved) / len(summaries),
-        "best": of(generations, min),
-        "worst": of(generations, max),
-        "mean": of(generations, statistics.fmean),
-        "median": of(generations, statistics.median),
-        "sd": of(generations, statistics.stdev, 2),
-        "mean_robustness": of(completions, statistics.fmean),
-        "median_robustness": of(completions, statistics.median),
-        "median_age": of(ages, statistics.median),
-    }
+def of(measure: str, statistic: Callable[[list[float]], Any], fewest: int = 1) -> Statistic:
+    return lambda summaries: float(statistic(values)) if len(values := samples(summaries, measure)) >= fewest else None
+
+
+TABLE_ROW: dict[str, Statistic] = {
+    "success (%)": lambda summaries: 100 * len(samples(summaries, "solved")) / len(summaries),
+    "generations: best": of("generations", min),
+    "generations: worst": of("generations", max),
+    "generations: mean": of("generations", np.mean),
+    "generations: median": of("generations", np.median),
+    "generations: standard deviation": of("generations", lambda values: np.std(values, ddof=1), 2),
+    "robustness (%): mean": of("completion", np.mean),
+    "robustness (%): median": of("completion", np.median),
+    "age (steps): median": of("age", np.median),
+}
+
+
+def t_tests(groups: Mapping[str, Summaries]) -> dict[tuple[str, str, str], tuple[float, float]]:
+    """Welch's t and its two-sided p, for each pair of groups and each measure that has enough runs and some spread."""
+    from scipy import stats
+
+    found = {}
+    for (a, b), measure in itertools.product(itertools.combinations(groups, 2), MEASURES):
+        x, y = (np.array(samples(groups[name], measure)) for name in (a, b))
+        if min(len(x), len(y)) >= 2 and np.ptp(x) + np.ptp(y) > 0:
+            test = stats.ttest_ind_from_stats(
+                x.mean(), x.std(ddof=1), len(x), y.mean(), y.std(ddof=1), len(y), equal_var=False
+            )
+            found[a, b, measure] = float(test.statistic), float(test.pvalue)
+    return found

@@ -1,6 +1,5 @@
 """The river's method: one population of animats, until one of them gets the top score."""
 
-from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,11 @@ from pyulerl.errors import InputError
 from pyulerl.evolution import Champions, SimpleGA, Stage
 from pyulerl.evolution.optimiser import Arrays
 from pyulerl.hardware import Compute
+from pyulerl.reports import page
 from pyulerl.river.config import RECIPES, RiverConfig
 from pyulerl.river.game import completion, robustness_seeds
 from pyulerl.river.run import STAGE, RiverRun, game_of
-from pyulerl.river.statistics import table_row
+from pyulerl.river.statistics import TABLE_ROW
 from pyulerl.runs.task import PathLike, Task
 
 # Each use of randomness has its own stream.
@@ -94,16 +94,11 @@ class RiverTask(Task[RiverConfig, RiverRun]):
         outcome = "solved" if summary["solved"] else f"not solved (best score {summary['fitness']:.0f})"
         return f"{outcome}, {describe_completion(summary)}"
 
-    def describe_set(self, summaries: Sequence[Mapping[str, Any]]) -> str:
-        row = defaultdict(
-            lambda: "-",
-            {key: f"{round(value, 2):g}" for key, value in table_row(summaries).items() if value is not None},
+    def tabulate(self, summaries: Sequence[Mapping[str, Any]]) -> page.Table:
+        rows = [[name, page.number(statistic(summaries))] for name, statistic in TABLE_ROW.items()]
+        return page.Table(
+            f"Over {len(summaries)} runs; all but the first row count those that succeeded", ["figure", "value"], rows
         )
-        return (
-            f"{len(summaries)} runs, success {{success}}%\n"
-            "generations: best {best}, worst {worst}, mean {mean}, median {median}, standard deviation {sd}\n"
-            "robustness (%): mean {mean_robustness}, median {median_robustness}; median age {median_age}"
-        ).format_map(row)
 
 
 def describe_completion(result: Mapping[str, Any]) -> str:

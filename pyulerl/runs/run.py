@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 from pathlib import Path
 from typing import Any, ClassVar, Generic
 
@@ -113,7 +114,7 @@ class Run(Generic[ConfigType]):
             raise InputError(f"{self.path} has not finished; resume it first")
         return {"run": str(self.path), **self._results}
 
-    @functools.cached_property
+    @property
     def log(self) -> dict[str, NDArray[Any]]:
         """Columns by name, with a row for each generation of each stage."""
         return log.read_log(self.path / LOG, self.position.log_mark)
@@ -139,6 +140,12 @@ class Run(Generic[ConfigType]):
                     stages[name] = stages[name].until(position.generation)
                     break
         return stages
+
+    def evaluations_to(self, fitness: float) -> float:
+        """How many evaluations it took until a generation's best was this fit; infinite if none was."""
+        columns = self.log
+        reached = columns["evaluations"][(columns["evaluations"] > 0) & (columns["best"] >= fitness)]
+        return float(reached[0]) if len(reached) else math.inf
 
     def history(self) -> list[tuple[str, int]]:
         """Every champion so far that can act, as its stage and its index in `champions[stage]`."""

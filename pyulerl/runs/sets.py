@@ -55,6 +55,13 @@ class RunSet(Generic[RunType]):
     def __iter__(self) -> Iterator[RunType]:
         return (self[index] for index in range(len(self)))
 
+    def resize(self, runs: int) -> None:
+        """Takes in more seeds, or fewer. The folders of those left out stay."""
+        if checks.whole("runs", runs, 1, MAX_RUNS) != len(self):
+            with files.locked(self.path):
+                files.write_atomically(self.path / SET, _description(self.config, runs))
+            self.seeds = range(self.config.seed, self.config.seed + runs)
+
     def complete(self, generations: int | None, compute: Compute, report: Report) -> "RunSet[RunType]":
         """Trains whichever runs have not finished, spread over the cores."""
         with files.locked(self.path):
@@ -62,22 +69,22 @@ class RunSet(Generic[RunType]):
                 self._set_length(generations)
             waiting = [seed for seed in self.seeds if not self._is_finished(seed)]
             done = len(self) - len(waiting)
-            report(Status("runs", "runs", done, len(self), None))
+            report(Status("runs", self.path.name, done, len(self), None))
             jobs = (pool.Job(self._prepared(seed), self.config.generations) for seed in waiting)
             for _ in pool.train_all(jobs, len(waiting), compute, report):
                 done += 1
-                report(Status("runs", "runs", done, len(self), None))
+                report(Status("runs", self.path.name, done, len(self), None))
         return self
 
     def _member(self, seed: int) -> Path:
         return self.path / f"seed-{seed}"
 
-    def _begun(self) -> Iterator[RunType]:
+    def begun(self) -> Iterator[RunType]:
         return (self.task.run_type(path) for path in map(self._member, self.seeds) if not files.is_vacant(path))
 
     def _set_length(self, generations: int) -> None:
         longer = config.with_generations(self.config, generations)
-        for run in self._begun():
+        for run in self.begun():
             run.position.check_within(generations, self.task.last_stage(longer), run.path)
         files.write_atomically(self.path / SET, _description(longer, len(self)))
         self.config = longer

@@ -17,6 +17,7 @@ from pyulerl.evolution.loop import Champions, Stage
 from pyulerl.evolution.optimiser import Arrays
 from pyulerl.hardware import Compute
 from pyulerl.progress import Report, progress_bars
+from pyulerl.reports import page
 from pyulerl.runs import files
 from pyulerl.runs.run import CONFIG, Run
 from pyulerl.runs.sets import RunSet
@@ -57,7 +58,7 @@ class Task(ABC, Generic[ConfigType, RunType]):
         """A run's results in a line."""
 
     @abstractmethod
-    def describe_set(self, summaries: Sequence[Mapping[str, Any]]) -> str:
+    def tabulate(self, summaries: Sequence[Mapping[str, Any]]) -> page.Table:
         """The statistics of several runs."""
 
     def check_ready(self, config: ConfigType) -> None:

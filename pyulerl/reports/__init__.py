@@ -1,0 +1,1 @@
+"""Reports: figures, tables, and the page that holds them."""

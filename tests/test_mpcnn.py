@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+
+from pyulerl import MPCNN, InputError, _core, race
+from pyulerl.mpcnn import saturation, spread
+from tests import race_oracle
+from tests.conftest import same_bits
+
+
+@pytest.fixture
+def weights(rng):
+    return rng.normal(0, 0.3, 993).astype(np.float32)
+
+
+@pytest.fixture
+def frames(rng):
+    return rng.integers(0, 256, (37, 64, 64), np.uint8)
+
+
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+@pytest.mark.parametrize("scale", [0.1, 1, 3])
+def test_features_and_maps_match_the_oracle(weights, frames, activation, scale):
+    net = MPCNN(scale * weights, activation)
+    expected = np.array([race_oracle.features(net.weights, frame, activation) for frame in frames[:18]])
+    assert net(frames[:18]).dtype == np.float32
+    np.testing.assert_allclose(
+        net(frames[:18]), expected, rtol=1e-4, atol=2e-5 * scale**2 * max(1, abs(expected).max())
+    )
+    for ours, theirs in zip(
+        net.feature_maps(frames[0]), race_oracle.feature_maps(net.weights, frames[0], activation), strict=True
+    ):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=2e-5 * scale**2 * max(1, abs(theirs).max()))
+
+
+def test_same_bits_for_any_batch_thread_count_and_instruction_set(weights, frames, on_each_isa):
+    net, many = MPCNN(weights), np.tile(frames, (4, 1, 1))
+    singly = [net(frame) for frame in frames]
+    in_elevens = np.concatenate([net(frames[first : first + 11]) for first in range(0, 37, 11)])
+    assert same_bits(singly, in_elevens, *on_each_isa(lambda: net(frames)))
+    assert same_bits(np.tile(singly, (4, 1)), net(many, threads=1), net(many, threads=3))
+
+
+def test_each_network_of_a_stack_gives_its_own_bits(rng, frames, on_each_isa):
+    stack = rng.normal(0, 0.3, (7, 993))
+    assert same_bits([MPCNN(weights)(frames[:3]) for weights in stack], *on_each_isa(lambda: MPCNN(stack)(frames[:3])))
+
+
+@pytest.mark.parametrize("flat_rows", [1, 3, 4, 7, 10, 22, 32, 45, 63, 64])
+def test_skipping_flat_rows_changes_no_bit(weights, frames, flat_rows):
+    frames[:, :flat_rows] = frames[:, :1, :1]
+    slow = _core.compress(weights, frames, 0, 1, shortcuts=False)
+    assert same_bits(slow, MPCNN(weights)(frames), [MPCNN(weights)(frame) for frame in frames])
+
+
+def test_views_and_read_only_arrays_equal_their_copies(weights, frames):
+    frames.flags.writeable = False
+    for view in frames[::2], frames[:, ::-1], frames.transpose(0, 2, 1), frames[3].T, frames[:0]:
+        assert same_bits(MPCNN(weights)(view), MPCNN(np.repeat(weights, 2)[::2].astype(">f8"))(view.copy()))
+
+
+def test_huge_weights_give_finite_features_and_denormals_are_left_on(weights, frames):
+    assert np.isfinite(MPCNN(weights * 1e38)(frames)).all()
+    MPCNN(weights)(frames[0])
+    assert np.float32(1e-40) * np.float32(2) > 0
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda w, f: MPCNN(w[1:]), r"weights must have shape \(993,\) or \(N, 993\), not \(992,\)"),
+        (lambda w, f: MPCNN(np.where(np.arange(993) == 5, np.nan, w)), r"weights\[5\] is NaN"),
+        (lambda w, f: MPCNN(w.astype(float) * 1e300), "must be finite"),
+        (lambda w, f: MPCNN(w * 1j), "real numbers"),
+        (lambda w, f: MPCNN(w, "logistic"), "activation must be one of tanh, relu"),
+        (lambda w, f: MPCNN(w)(f / 255), "dtype uint8"),
+        (lambda w, f: MPCNN(w)(f[:, 1:]), r"not \(37, 63, 64\)"),
+        (lambda w, f: MPCNN(w)([[1], [1, 2]]), "not a regular array"),
+        (lambda w, f: MPCNN(w)(f, threads=0), "threads must be a whole number from 1"),
+        (lambda w, f: MPCNN(w)(f, device="tpu"), "device must be one of"),
+    ],
+)
+def test_bad_input_is_named(weights, frames, call, message):
+    with pytest.raises(InputError, match=message):
+        call(weights, frames)
+
+
+def test_the_compressors_fitness_matches_the_oracle(rng):
+    features = rng.normal(size=(5, 40, 3)).astype(np.float32)
+    np.testing.assert_allclose(spread(features), [race_oracle.spread(one) for one in features], rtol=1e-5)
+    assert spread(np.zeros((1, 40, 3), np.float32)) == 0
+
+
+def test_saturation_is_rounded_down_for_every_pair_of_bytes():
+    high, low = np.tril_indices(256)
+    assert (saturation(np.stack([low, high, low], axis=1).astype(np.uint8)) == 255 * (high - low) // high.clip(1)).all()
+
+
+def test_a_cleaned_frame_is_sky_over_bright_or_dark(frames):
+    seen = race.Design(cleans=True).perceive(frames)
+    assert (seen[:, :32] == 135).all()
+    assert (seen[:, 32:] == np.where(frames[:, 32:] > 76, 153, 2)).all()

@@ -1,0 +1,165 @@
+"""The river: each animat's world, the landscape that it climbs, and what its decision network says."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+from pygame import Rect
+from pyulerl.viewer import canvas as paint
+from pyulerl.viewer.canvas import Canvas
+from pyulerl.viewer.show import Show
+
+from pyulerl import InputError, river
+from pyulerl.river import Kind
+from pyulerl.runs.task import PathLike
+
+_GRASS, _WATER, _STONE, _TRAP, _RESOURCE = (44, 66, 52), (40, 130, 200), (200, 202, 208), (213, 94, 0), (240, 228, 66)
+# Activity falls by orders of magnitude across the grid, so it is coloured by its logarithm.
+_DECADES = 5
+
+
+def _draw_thing(canvas: Canvas, kind: int, cell: Rect) -> None:
+    """Each kind has a shape of its own, so none relies on colour."""
+    inner = cell.inflate(-0.3 * cell.width, -0.3 * cell.height)
+    if kind == Kind.STONE:
+        pygame.draw.aacircle(canvas.surface, _STONE, cell.center, inner.width / 2)
+    elif kind == Kind.TRAP:
+        for ends in (inner.topleft, inner.bottomright), (inner.topright, inner.bottomleft):
+            pygame.draw.line(canvas.surface, _TRAP, *ends, max(2, cell.width // 6))
+    elif kind == Kind.RESOURCE:
+        pygame.draw.polygon(canvas.surface, _RESOURCE, [cell.midtop, cell.midright, cell.midbottom, cell.midleft])
+    elif kind == Kind.WATER:
+        canvas.surface.fill(_WATER, cell)
+
+
+class RiverShow(Show):
+    MOST_RUNS = 4
+    OPTIONS = ("world",)
+    KEYS = {  # noqa: RUF012
+        "N  P": "next or previous test world",
+        "F": "the next test world that is failed",
+        "O": "open a map file (or drop one on the window)",
+    }
+    STEP_SECONDS = 0.15
+
+    def __init__(self, runs: Sequence[river.RiverRun], world: PathLike | None) -> None:
+        self._seeds, self._number = river.robustness_seeds(), 0
+        self._own = None if world is None else (str(world), river.World.load(world, runs[0].config.rules.size))
+        super().__init__(runs)
+
+    def load(self) -> None:
+        world = self._own[1] if self._own else self.runs[0].game.world(int(self._seeds[self._number]))
+        self._episodes: list[river.Episode] = [
+            run.play(world, index) for run, index in zip(self.runs, self.indices, strict=True)
+        ]
+        self._worlds = [list(episode.worlds()) for episode in self._episodes]
+
+    @property
+    def seconds(self) -> float:
+        return max(1, *(episode.age for episode in self._episodes)) * self.STEP_SECONDS
+
+    @property
+    def place(self) -> str:
+        return self._own[0] if self._own else f"test world {self._number + 1:,} of {len(self._seeds):,}"
+
+    def clock(self, seconds: float) -> str:
+        return f"step {int(seconds / self.STEP_SECONDS + 1e-6)} of {round(self.seconds / self.STEP_SECONDS)}"
+
+    def press(self, key: int) -> bool:
+        if key == pygame.K_f:
+            self._number = self._next_failure()
+        elif key in (pygame.K_n, pygame.K_p):
+            self._number = (self._number + (1 if key == pygame.K_n else -1)) % len(self._seeds)
+        else:
+            return False
+        self._own = None
+        self.load()
+        return True
+
+    def _next_failure(self) -> int:
+        ages = [run.test_ages(index=index) for run, index in zip(self.runs, self.indices, strict=True)]
+        failures = np.flatnonzero(np.min(ages, axis=0) == 0)
+        if len(failures) == 0:
+            raise InputError(f"there is no failure in the {len(self._seeds):,} test worlds")
+        return int(failures[np.searchsorted(failures, self._number, side="right") % len(failures)])
+
+    def open(self, file: Path) -> None:
+        self._own = str(file), river.World.load(file, self.runs[0].config.rules.size)
+        self.load()
+
+    def draw(self, canvas: Canvas, area: Rect, seconds: float) -> None:
+        gap, count, caption, line = canvas.px(16), len(self.runs), canvas.px(20), canvas.px(24)
+        width = (area.width - gap * (count - 1)) // count
+        # The two pictures lie side by side or one above the other, whichever makes them larger.
+        room = area.height - 5 * line
+        beside, above = min((width - gap) // 2, room - caption), min(width, room // 2 - caption - gap // 2)
+        side = max(beside, above)
+        span = 2 * side + gap if beside >= above else min(width, max(side, canvas.px(300)))
+        for index, (run, episode, worlds) in enumerate(zip(self.runs, self._episodes, self._worlds, strict=True)):
+            progress = min(seconds / self.STEP_SECONDS + 1e-6, len(worlds) - 1)
+            situation = episode.situation(worlds[int(progress)])
+            left = area.x + index * (width + gap) + (width - span) // 2
+            canvas.text(f"{run.path} ({run.config.strategy})", width=span, topleft=(left, area.y))
+            ended = f", {episode.fate.name.lower().replace('_', ' ')}" if progress == len(worlds) - 1 else ""
+            first = Rect(left, area.y + line, side, side + caption)
+            second = first.move((side + gap, 0) if beside >= above else (0, first.height + gap // 2))
+            state = (
+                f"age {situation.world.age}, {'with a stone' if situation.world.carrying else 'empty-handed'}{ended}"
+            )
+            self._draw_world(canvas, canvas.titled(first, state), worlds, progress)
+            self._draw_landscape(canvas, canvas.titled(second, "activity (black: 0 or less)"), situation)
+            self._draw_row(canvas, Rect(left, second.bottom + line + canvas.px(4), span, 3 * line), situation)
+
+    def _draw_world(self, canvas: Canvas, area: Rect, worlds: list[river.World], progress: float) -> None:
+        world = worlds[int(progress)]
+        grid = world.grid
+        cell = area.width / len(grid)
+        canvas.image(area, (grid == Kind.WATER).T.astype(np.uint8), [_GRASS, _WATER])
+        for x, y in np.argwhere((grid != Kind.GRASS) & (grid != Kind.WATER)).tolist():
+            _draw_thing(canvas, grid[x, y], Rect(area.x + x * cell, area.y + y * cell, cell, cell))
+        trail = (np.array([each.position for each in worlds[: int(progress) + 2]]) + 0.5) * cell + area.topleft
+        if progress < len(worlds) - 1:
+            trail[-1] = trail[-2] + progress % 1 * (trail[-1] - trail[-2])
+        if len(trail) > 1:
+            pygame.draw.lines(canvas.surface, paint.SERIES[2], False, trail.tolist(), canvas.px(3))
+        layers = [(paint.WHITE, 0.48), (paint.SERIES[2], 0.4)] + [(paint.BLACK, 0.28), (_STONE, 0.22)] * world.carrying
+        for colour, radius in layers:
+            pygame.draw.aacircle(canvas.surface, colour, trail[-1].tolist(), radius * cell)
+
+    def _draw_landscape(self, canvas: Canvas, area: Rect, situation: river.Situation) -> None:
+        activity: NDArray[np.float32] = situation.landscape.T
+        top = max(float(activity.max()), 1e-30)
+        colours = paint.RAMP[paint.ramp_index(np.log10(np.maximum(activity / top, 1e-30)), -_DECADES, 0)]
+        canvas.image(area, colours * (activity > 0)[..., None])
+        cell = area.width / len(activity)
+        centre = (np.add(situation.world.position, 0.5) * cell + area.topleft).tolist()
+        for colour, radius in (paint.BLACK, 0.5), (paint.WHITE, 0.4):
+            pygame.draw.aacircle(canvas.surface, colour, centre, radius * cell, canvas.px(2))
+        if activity.max() > 0:
+            canvas.legend(
+                Rect(area.x, area.bottom + canvas.px(2), area.width, canvas.px(22)),
+                f"{top / 10**_DECADES:.1g}",
+                f"{top:.3g} (log)",
+            )
+
+    def _draw_row(self, canvas: Canvas, area: Rect, situation: river.Situation) -> None:
+        world = situation.world
+        body = canvas.titled(area, f"decision network, on {Kind(world.grid[world.position]).name.lower()}")
+        slot, icon = min(body.width / len(situation.row), canvas.px(130)), canvas.px(16)
+        for column, value in enumerate(situation.row.tolist()):
+            x, roomy = body.x + column * slot, slot > canvas.px(100)
+            name = Kind(column).name.lower() if column else "action"
+            _draw_thing(canvas, column, Rect(x, body.y + canvas.px(4), icon, icon))
+            if roomy or not column:
+                canvas.text(
+                    name, paint.FAINT, 20, topleft=(x + bool(column) * (icon + canvas.px(5)), body.y + canvas.px(5))
+                )
+            words = ("none", "seek", "avoid") if column else ("none", "pick up", "drop")
+            canvas.text(
+                words[value],
+                (paint.FAINT, paint.ORANGE, paint.SKY_BLUE)[value],
+                22,
+                topleft=(x, body.y + canvas.px(26)),
+            )
