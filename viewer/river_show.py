@@ -99,15 +99,15 @@ class RiverShow(Show):
         span = 2 * side + gap if beside >= above else min(width, max(side, canvas.px(300)))
         for index, (run, episode, worlds) in enumerate(zip(self.runs, self._episodes, self._worlds, strict=True)):
             progress = min(seconds / self.STEP_SECONDS + 1e-6, len(worlds) - 1)
-            situation = episode.situation(worlds[int(progress)])
+            world = worlds[int(progress)]
+            # Once the animat has arrived or died it plans no more, so its last plan stays up.
+            situation = episode.situation(worlds[-2] if world.fate else world)
             left = area.x + index * (width + gap) + (width - span) // 2
             canvas.text(f"{run.path} ({run.config.strategy})", width=span, topleft=(left, area.y))
             ended = f", {episode.fate.name.lower().replace('_', ' ')}" if progress == len(worlds) - 1 else ""
             first = Rect(left, area.y + line, side, side + caption)
             second = first.move((side + gap, 0) if beside >= above else (0, first.height + gap // 2))
-            state = (
-                f"age {situation.world.age}, {'with a stone' if situation.world.carrying else 'empty-handed'}{ended}"
-            )
+            state = f"age {world.age}, {'with a stone' if world.carrying else 'empty-handed'}{ended}"
             self._draw_world(canvas, canvas.titled(first, state), worlds, progress)
             self._draw_landscape(canvas, canvas.titled(second, "activity (black: 0 or less)"), situation)
             self._draw_row(canvas, Rect(left, second.bottom + line + canvas.px(4), span, 3 * line), situation)

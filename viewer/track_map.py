@@ -51,7 +51,11 @@ class TrackMap:
         if step < self._drawn:
             self._picture, self._drawn = self._empty.copy(), 0
         for at in range(self._drawn, step):
-            pygame.draw.line(self._picture, self._colours[at + 1], self._path[at], self._path[at + 1], self._line)
+            # A black edge sets every colour off from the road. It covers the end of the step before.
+            pygame.draw.line(self._picture, canvas.BLACK, self._path[at], self._path[at + 1], self._line + 2)
+            for again in range(max(at - 1, 0), at + 1):
+                ends = self._path[again : again + 2]
+                pygame.draw.lines(self._picture, self._colours[again + 1], False, ends, self._line)
         self._drawn = step
         return self._picture
 

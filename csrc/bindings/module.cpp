@@ -13,6 +13,7 @@ namespace {
 std::vector<std::pair<std::string, const Kernels*>> supported_kernels() {
   std::vector<std::pair<std::string, const Kernels*>> supported;
 #if defined(__x86_64__)
+  __builtin_cpu_init();
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
@@ -24,7 +25,7 @@ std::vector<std::pair<std::string, const Kernels*>> supported_kernels() {
   return supported;
 }
 
-const Kernels* chosen = &baseline_kernels;
+const Kernels* chosen = supported_kernels().front().second;
 
 }  // namespace
 

@@ -27,8 +27,9 @@ def _clean_up(processes: list["subprocess.Popen[bytes]"], root: Path, owner: int
     if os.getpid() != owner:  # a forked child must leave them to its parent
         return
     for process in processes:
-        with process:
-            process.kill()
+        process.kill()
+        with process:  # closes its pipes and reaps it
+            pass
     shutil.rmtree(root, ignore_errors=True)
 
 
@@ -53,6 +54,7 @@ class Sandbox:
         """`settings` reach our module through the environment."""
         environment = {
             "HOME": str(self.root),
+            "PYULERL_ROOT": str(self.root),
             "LD_LIBRARY_PATH": str(self.torcs.lib / "lib"),
             "LD_PRELOAD": "./drivers/driver/driver.so",
             "LIBGL_ALWAYS_SOFTWARE": "1",

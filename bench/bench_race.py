@@ -1,0 +1,97 @@
+import logging
+
+import numpy as np
+import pytest
+
+from bench import peers
+from bench.conftest import all_cores
+from pyulerl import MPCNN, _core, hardware, race
+from pyulerl.evolution import CoSyNE
+
+MULTIPLY_ADDS = 351_640
+RNG = np.random.default_rng(0)
+LAYERS = peers.random_layers(RNG)
+WEIGHTS = np.concatenate([part.ravel() for layer in LAYERS for part in layer])
+FRAMES = RNG.integers(0, 256, (10_000, 64, 64), np.uint8)
+CONTROLLERS = RNG.uniform(-1, 1, (320, 33)).astype(np.float32)
+CONTROLLERS[:, 32] = 3  # on the throttle, so that the views change
+STEPS = 2 * 125 * len(CONTROLLERS)
+
+PEERS = {
+    "ONNX Runtime": lambda frames: peers.onnx_mpcnn(LAYERS, frames, 1),
+    "JAX, convolutions": lambda frames: peers.jax_mpcnn(LAYERS, frames, "conv"),
+    "JAX, taps": lambda frames: peers.jax_mpcnn(LAYERS, frames, "taps"),
+    "PyTorch": lambda frames: peers.torch_mpcnn(LAYERS, frames),
+}
+
+
+@pytest.mark.parametrize("count", [1, 4, 16, 300])
+@pytest.mark.parametrize("peer", PEERS)
+def test_mpcnn_peer(measure, record, benchmark, peer, count):
+    call = PEERS[peer](FRAMES[:count])
+    np.testing.assert_allclose(np.reshape(call(), (-1, 3)), MPCNN(WEIGHTS)(FRAMES[:count]), atol=1e-4)
+    measure("mpcnn peer", call, count)
+    for name in [f"by {peer}: MPCNN"] + ["mpcnn peer 1"] * (count == 1):
+        record(name, benchmark.stats["min"] / count)
+
+
+def test_multiply_add_peak(measure):
+    measure("mpcnn peak", lambda: _core.multiply_add(300 * MULTIPLY_ADDS), 300)
+
+
+@pytest.mark.parametrize("count", [1, 16, 300, 10_000])
+def test_mpcnn(measure, count):
+    net, frames = MPCNN(WEIGHTS), FRAMES[0] if count == 1 else FRAMES[:count]
+    measure(f"mpcnn {count}", lambda: net(frames), count)
+
+
+def test_policy(measure):
+    policy = race.Policy(WEIGHTS, CONTROLLERS[0])
+    measure("policy", lambda: policy(FRAMES[0]))
+
+
+def test_control_step(measure):
+    measure("step", lambda: race.evaluate(WEIGHTS, CONTROLLERS), STEPS, rounds=6)
+
+
+def test_control_step_with_own_compressors(measure):
+    compressors = np.tile(WEIGHTS, (len(CONTROLLERS), 1))
+    measure("step, own compressors", lambda: race.evaluate(compressors, CONTROLLERS), STEPS)
+
+
+def test_control_step_on_two_threads(measure):
+    with all_cores():
+        measure("step, two threads", lambda: race.evaluate(WEIGHTS, CONTROLLERS, threads=2), STEPS, rounds=6)
+
+
+@pytest.mark.parametrize("isa", [isa for isa in _core.supported_isas() if isa != "baseline"])
+@pytest.mark.parametrize("kernel", ["mpcnn", "step"])
+def test_instruction_set(measure, isa, kernel):
+    calls = {
+        "mpcnn": (lambda: MPCNN(WEIGHTS)(FRAMES[:300]), 300),
+        "step": (lambda: race.evaluate(WEIGHTS, CONTROLLERS), STEPS),
+    }
+    _core.use_isa(isa)
+    try:
+        measure(f"{kernel} {isa}", *calls[kernel])
+    finally:
+        _core.use_isa(hardware.ISA)
+
+
+@pytest.mark.parametrize("size", [33, 993])
+def test_cosyne(measure, size):
+    optimiser = CoSyNE(size, seed=0)
+    measure(f"cosyne {size}", lambda: optimiser.tell(optimiser.ask()[:, 0]))
+
+
+@pytest.mark.parametrize("size", [33, 993])
+def test_evotorch_cosyne(measure, size):
+    import evotorch
+    from evotorch.algorithms import Cosyne
+
+    logging.getLogger("evotorch").setLevel(logging.ERROR)
+    problem = evotorch.Problem("max", lambda x: x[:, 0], solution_length=size, initial_bounds=(-1, 1), vectorized=True)
+    search = Cosyne(
+        problem, popsize=100, tournament_size=4, mutation_stdev=0.3, mutation_probability=0.8, permute_all=True
+    )
+    measure(f"evotorch {size}", search.step)

@@ -1,0 +1,97 @@
+"""The speed targets, each a ratio of two figures from one run, or a limit."""
+
+from pyulerl import hardware
+from pyulerl.reports.page import Table
+
+# What is measured, our figure, what it is compared with, and how many times faster ours should be.
+RATIOS = [
+    *(("`MPCNN`, " + f"{count:,} frames", f"mpcnn {count}", "mpcnn peer", 8) for count in (16, 300, 10_000)),
+    ("`MPCNN`, against the multiply-add peak", "mpcnn 300", "mpcnn peak", None),
+    ("`MPCNN`, one frame", "mpcnn 1", "mpcnn peer 1", 3),
+    ("`run.policy()`, one frame", "policy", "mpcnn peer 1", None),
+    ("control step in `race.evaluate`, against the peer's CNN", "step", "mpcnn peer", 12),
+    ("the same with a compressor per genome", "step, own compressors", "mpcnn peer", None),
+    ("`MPCNN` with AVX2, against AVX-512", "mpcnn avx2", "mpcnn avx512", 0.4),
+    ("control step with AVX2, against AVX-512", "step avx2", "step avx512", 0.4),
+    ("control step on two threads, against one", "step, two threads", "step", 1.8),
+    *(
+        (f"CoSyNE generation, {size} weights, against EvoTorch", f"cosyne {size}", f"evotorch {size}", 5)
+        for size in (33, 993)
+    ),
+    *(
+        (f"`river.landscape`, {count:,} filters", f"landscape {count}", "landscape peer", 7)
+        for count in (16, 300, 10_000)
+    ),
+    ("`river.landscape`, against the multiply-add peak", "landscape 300", "landscape peak", None),
+    ("shunting model, against the filter", "shunting", "landscape 300", 1),
+    ("robustness test, an episode, against the NumPy oracle", "episode", "oracle episode", 2000),
+    ("`World.step`, against a plain Python world", "world step", "python world step", 10),
+    ("Python's part of a river generation, against the whole", "river python", "river generation", 5),
+    ("a river generation on two threads, against one", "river generation, two threads", "river generation", None),
+    ("`river train --runs` on two cores, against one", "river runs 2", "river runs 1", 1.8),
+    ("TORCS vision step, against drawing every triangle", "torcs step", "torcs step, no shortcuts", None),
+    ("TORCS client and networks, against the whole step", "torcs client", "torcs step", 20),
+    ("TORCS step with two servers, against one", "torcs step, two servers", "torcs step", 1.8),
+]
+
+# What is measured, our figure, and its limit: in seconds, or in MB where the name says so.
+LIMITS = [
+    ("`pyulerl --help`", "help", 0.4),
+    ("`race train --recipe paper`, two cores", "paper run", 15),
+    ("its memory", "paper run MB", 200),
+    ("Ctrl-C until exit", "ctrl-c", 1),
+    ("TORCS vision step (1,600 a second)", "torcs step", 1 / 1600),
+    ("viewer frame at 1280x720, race", "race frame", 0.008),
+    ("viewer frame at 1280x720, river, four runs", "river frame", 0.008),
+    ("`pyulerl view` until its first frame", "window", 1.5),
+    ("recording a 25 s race as MP4", "recording", 25),
+    ("memory of a 500 s replay", "long replay MB", 500),
+    ("memory of a report on 300 runs", "report MB", 500),
+]
+
+
+def _amount(name, value):
+    if name.endswith("MB"):
+        return f"{value:.0f} MB"
+    scale, unit = next(
+        (scale, unit) for scale, unit in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")) if value >= scale
+    )
+    return f"{value / scale:.3g} {unit}"
+
+
+def _verdict(met):
+    return "met" if met else "MISSED"
+
+
+def report(figures):
+    ratios = []
+    for label, ours, other, target in RATIOS:
+        if ours in figures and other in figures:
+            ratio = figures[other] / figures[ours]
+            times = _amount(ours, figures[ours]), _amount(other, figures[other])
+            ratios.append(
+                [
+                    label,
+                    *times,
+                    f"{ratio:,.{2 if ratio < 100 else 0}f}×",
+                    f"{target:,}× {_verdict(ratio >= target)}" if target else "",
+                ]
+            )
+    limits = [
+        [label, _amount(name, figures[name]), f"{_amount(name, limit)} {_verdict(figures[name] <= limit)}"]
+        for label, name, limit in LIMITS
+        if name in figures
+    ]
+    peers = [
+        [name.removeprefix("by "), _amount(name, value)] for name, value in figures.items() if name.startswith("by ")
+    ]
+    tables = [
+        Table(
+            f"Time per item, on one core with {hardware.ISA} unless stated",
+            ["", "ours", "against", "ratio", "target"],
+            ratios,
+        ),
+        Table("Limits", ["", "ours", "limit"], limits),
+        Table("Each peer's best time per item", ["", "time"], peers),
+    ]
+    return "\n".join(table.markdown() for table in tables if table.rows)

@@ -1,0 +1,170 @@
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+import pyulerl.viewer
+from PIL import Image, ImageGrab
+
+import pyulerl
+from pyulerl import race, river
+from tests.conftest import SMALL_RACE, same_bits, spawn
+from tests.test_runs import wait_for
+
+pygame = pytest.importorskip("pygame")  # after pyulerl.viewer, which silences its greeting
+from pyulerl.viewer.player import Player  # noqa: E402
+from pyulerl.viewer.race_show import RaceShow  # noqa: E402
+from pyulerl.viewer.river_show import RiverShow  # noqa: E402
+
+
+def press(player, *keys):
+    for key in keys:
+        named = (
+            {"unicode": key, "key": ord(key)} if len(key) == 1 else {"unicode": "", "key": getattr(pygame, f"K_{key}")}
+        )
+        player.handle(pygame.Event(pygame.KEYDOWN, named))
+
+
+def picture(player, size=(1280, 720)):
+    surface = pygame.Surface(size)
+    player.draw(surface)
+    return pygame.surfarray.array3d(surface)
+
+
+def test_playback_keys_and_scrubbing(race_run):
+    player = Player(RaceShow([race_run], None, None, None))
+    press(player, "UP")
+    player.advance(0.5)
+    press(player, "RIGHT", "RIGHT", "LEFT")
+    player.advance(0.5)
+    assert player.paused and player.seconds == pytest.approx(1.2)
+    early = picture(player)
+    press(player, "END")
+    assert player.seconds == 25 and not same_bits(early, picture(player))
+    player.handle(pygame.Event(pygame.MOUSEBUTTONDOWN, pos=(615, 699)))
+    assert player.seconds == pytest.approx(12.5, abs=0.1)
+    player.handle(pygame.Event(pygame.MOUSEBUTTONUP, pos=(615, 699)))
+    press(player, "HOME", *["RIGHT"] * 6)
+    assert same_bits(early, picture(player))
+    press(player, "h")
+    assert not same_bits(early, picture(player))
+
+
+def test_motion_is_smooth_between_steps_and_the_replay_is_the_trial(race_run):
+    replay = race_run.replay()
+    assert replay.results["fitness"] == race_run.trials()[0]["fitness"]
+    assert replay.at(4)["x"] < replay.at(4.1)["x"] < replay.at(4.2)["x"] and not same_bits(
+        replay.scene(4), replay.scene(4.1)
+    )
+    policy = race_run.policy()
+    for step in range(15):
+        assert policy(replay.perception(step).frame) == (replay.at(step / 5)["steer"], replay.at(step / 5)["pedal"])
+
+
+@pytest.mark.parametrize("size", [(480, 270), (500, 1400), (2400, 400)])
+def test_any_window_shape_with_several_runs(race_run, river_run, size):
+    for show in RaceShow([race_run] * 9, "test-1", None, 4), RiverShow([river_run] * 5, None):
+        player = Player(show)
+        press(player, "END", "TAB")
+        assert picture(player, size).std() > 10 and "first" in show.title()
+
+
+def test_earlier_champions_and_a_run_that_is_still_training():
+    run = race.TASK.create(race.TASK.configure(recipe="paper", seed=1, generations=2, **SMALL_RACE), "a")
+    player = Player(RaceShow([run], None, None, None))
+    press(player, "[", "END")
+    waiting = picture(player)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(race.TASK, "conclude", lambda *_: 1 / 0)
+        pyulerl.resume("a")
+    player.show.follow()
+    assert "still training" in player.show.title() and not same_bits(waiting, picture(player))
+    latest = len(pyulerl.resume("a", generations=30).history())
+    player.show.follow()
+    assert f"champion {latest} of {latest}" in player.show.title() and "still training" not in player.show.title()
+    press(player, "[", "[", "]")
+    assert f"champion {latest - 1} of {latest}" in player.show.title()
+    press(player, "{", "{")
+    assert "champion 1 of" in player.show.title()
+
+
+def test_test_worlds_failures_and_map_files(river_run):
+    shaky = river.train("paper", strategy="s-sm", seed=3)
+    player, failures = (
+        Player(RiverShow([river_run, shaky], None)),
+        np.flatnonzero(shaky.test_ages() * river_run.test_ages() == 0),
+    )
+    press(player, "n", "n", "p")
+    assert "test world 2 of" in player.show.place
+    press(player, "f")
+    assert f"test world {failures[failures > 1][0] + 1:,} of" in player.show.place
+    press(player, "o", *"q.txt", "RETURN")
+    assert "cannot read q.txt" in player.notice and not player.closed
+    Path("q.txt").write_text(str(river.World.generate(1, 1)))
+    player.handle(pygame.Event(pygame.DROPFILE, file="q.txt"))
+    assert player.show.place == "q.txt"
+
+
+def test_recordings_need_no_display(pyulerl_, race_run, river_run, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    for name in "-a é.mp4", "b.GIF":
+        assert pyulerl_("view", race_run.path, "--seconds", 2, "--size", "641x360", f"--record={name}").status == 0
+    assert pyulerl_("view", river_run.path, "--record", "c.png").status == 0
+    assert imageio_ffmpeg.count_frames_and_secs(Path("-a é.mp4").absolute())[0] == 88
+    with Image.open("b.GIF") as gif, Image.open("c.png") as png:
+        assert (gif.size, png.size) == ((640, 360), (1280, 720)) and gif.n_frames >= 20 and np.std(png) > 10
+    assert len(list(Path().iterdir())) == 3
+
+
+def test_mistakes_are_one_line(pyulerl_, race_run, river_run, monkeypatch):
+    for name in "DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER":
+        monkeypatch.delenv(name, raising=False)
+    for arguments, message in [
+        ((), "no display for a window; use --record"),
+        (("--record", "a.avi"), ".mp4, .gif, .png"),
+        (("--record", "nowhere/a.png"), "there is no folder nowhere"),
+        (("--world", "a.txt"), "--world does not apply to a race run"),
+        (("--size", "9x9"), "from 480"),
+        ((river_run.path,), "different tasks"),
+    ]:
+        assert message in pyulerl_("view", race_run.path, *arguments).refusal()
+
+
+@pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+def test_a_real_window_takes_real_keys(race_run):
+    with subprocess.Popen(
+        ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24"], stdout=subprocess.PIPE, text=True
+    ) as screen:
+        display = ":" + screen.stdout.readline().strip()
+        environment = os.environ | {"DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
+        viewer = spawn("view", race_run.path, env=environment)
+
+        def xdotool(*arguments):
+            return subprocess.run(
+                ["xdotool", *arguments], env=environment, check=True, capture_output=True, timeout=30
+            ).stdout
+
+        def shot():
+            time.sleep(0.2)
+            return np.asarray(ImageGrab.grab(xdisplay=display))
+
+        try:
+            xdotool("mousemove", "300", "300")  # with no window manager, keys go where the pointer is
+            wait_for(lambda: not same_bits(shot(), shot()))
+            xdotool("key", "space")
+            wait_for(lambda: same_bits(shot(), shot(), shot()))
+            paused = shot()
+            xdotool("key", "h")
+            wait_for(lambda: not same_bits(paused, shot()))
+            xdotool("key", "h")
+            wait_for(lambda: same_bits(paused, shot()))
+            xdotool("key", "q")
+            assert viewer.communicate(timeout=30) == ("", "") and viewer.returncode == 0
+        finally:
+            with viewer:
+                viewer.kill()
+            screen.terminate()
