@@ -105,7 +105,9 @@ def test_generation(record, monkeypatch, tmp_path, threads):
     monkeypatch.setattr(TASK, "stages", timed_stages)
     monkeypatch.setattr(river.Game, "score", timed_score)
     with all_cores():
-        run = TASK.create(TASK.configure(recipe="paper", seed=1, generations=1500), tmp_path / "run")
+        run = TASK.create(
+            TASK.configure(recipe="paper", seed=1, generations=1500), tmp_path / "run", None, Compute(threads)
+        )
         seconds = TASK.finish(run, None, Compute(threads), progress=True).summary["seconds"]
     record("river generation" + ", two threads" * (threads == 2), seconds / len(native))
     if threads == 1:

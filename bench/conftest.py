@@ -6,11 +6,11 @@ import os
 import pytest
 
 from bench import targets
+from pyulerl.cuda import runtime
 
 ALL_CORES = os.sched_getaffinity(0)
 # Before any peer is imported, since they size their thread pools at import.
 os.sched_setaffinity(0, {max(ALL_CORES)})
-os.environ["JAX_PLATFORMS"] = "cpu"
 
 _figures = {}
 
@@ -43,6 +43,13 @@ def measure(benchmark, record):
         record(name, benchmark.stats["min"] / items)
 
     return time
+
+
+def pytest_collection_modifyitems(items):
+    """Where there is a GPU the peers run on it, so they are no baseline for the CPU."""
+    for item in items:
+        if runtime.readiness() is None and "peer" in item.name and "cuda" not in item.path.name:
+            item.add_marker(pytest.mark.skip("set CUDA_VISIBLE_DEVICES= to time the peers on the CPU"))
 
 
 def pytest_terminal_summary(terminalreporter):

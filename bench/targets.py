@@ -29,9 +29,26 @@ RATIOS = [
     ("Python's part of a river generation, against the whole", "river python", "river generation", 5),
     ("a river generation on two threads, against one", "river generation, two threads", "river generation", None),
     ("`river train --runs` on two cores, against one", "river runs 2", "river runs 1", 1.8),
+    ("a run on two Dask workers, against one", "dask 2", "dask 1", 1.8),
+    ("memory of a sweep's client, 1,000 runs against 100", "sweep 1000 MB", "sweep 100 MB", 0.9),
     ("TORCS vision step, against drawing every triangle", "torcs step", "torcs step, no shortcuts", None),
     ("TORCS client and networks, against the whole step", "torcs client", "torcs step", 20),
     ("TORCS step with two servers, against one", "torcs step, two servers", "torcs step", 1.8),
+    ("GPU: `MPCNN`, 20,000 frames", "gpu mpcnn", "gpu mpcnn peer", 6),
+    *(
+        (f"GPU: `river.landscape`, {count:,}", f"gpu landscape {count}", "gpu landscape peer", 8)
+        for count in (20_000, 200_000)
+    ),
+    ("GPU: `race.evaluate`, 10,000 genomes, against one core", "cuda race genome", "cpu race genome", 40),
+    *(
+        (
+            f"GPU: `river.evaluate`, 100,000 {kind} genomes, against one core",
+            f"cuda {kind} animat",
+            f"cpu {kind} animat",
+            40,
+        )
+        for kind in ("random", "skilled")
+    ),
 ]
 
 # What is measured, our figure, and its limit: in seconds, or in MB where the name says so.
@@ -39,6 +56,7 @@ LIMITS = [
     ("`pyulerl --help`", "help", 0.4),
     ("`race train --recipe paper`, two cores", "paper run", 15),
     ("its memory", "paper run MB", 200),
+    ("GPU: the same run's training, kernels cached", "gpu paper run", 3),
     ("Ctrl-C until exit", "ctrl-c", 1),
     ("TORCS vision step (1,600 a second)", "torcs step", 1 / 1600),
     ("viewer frame at 1280x720, race", "race frame", 0.008),
@@ -54,7 +72,9 @@ def _amount(name, value):
     if name.endswith("MB"):
         return f"{value:.0f} MB"
     scale, unit = next(
-        (scale, unit) for scale, unit in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")) if value >= scale
+        (scale, unit)
+        for scale, unit in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
+        if value >= scale or unit == "ns"
     )
     return f"{value / scale:.3g} {unit}"
 

@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from pyulerl import evolution, race, river, torcs
     from pyulerl.mpcnn import MPCNN
     from pyulerl.reports.writing import report
+    from pyulerl.sweeps import sweep
     from pyulerl.tasks import load, resume
 
-__all__ = ["MPCNN", "InputError", "evolution", "load", "race", "report", "resume", "river", "torcs"]
+__all__ = ["MPCNN", "InputError", "evolution", "load", "race", "report", "resume", "river", "sweep", "torcs"]
 
 # Names load on first use, so that `pyulerl --help` waits for neither NumPy nor the extensions.
-_HOMES = {"MPCNN": "mpcnn", "load": "tasks", "report": "reports.writing", "resume": "tasks"}
+_HOMES = {"MPCNN": "mpcnn", "load": "tasks", "report": "reports.writing", "resume": "tasks", "sweep": "sweeps"}
 
 
 def __getattr__(name: str) -> object:

@@ -28,6 +28,7 @@ def link_segments(curvatures: _Floats, lengths: _Floats, rings: list[int]) -> _F
 def feature_maps(weights: _Floats, frame: NDArray[np.uint8], activation: int) -> list[_Floats]: ...
 
 class Design:
+    def __bytes__(self) -> bytes: ...
     def __init__(
         self, activation: int, symmetric: bool, senses_speed: bool, cleans: bool, raw_features: bool, /
     ) -> None: ...
@@ -37,6 +38,7 @@ class Drivers:
     def capsule_of_one(self) -> object: ...
 
 class TrialRules:
+    def __bytes__(self) -> bytes: ...
     def __init__(self, steps: int, stop_on_damage: bool, stray_m: float, stall_steps: int, /) -> None: ...
 
 def render(
@@ -69,6 +71,7 @@ ATTEMPTS: int
 LARGEST_WORLD: int
 
 class Game:
+    def __bytes__(self) -> bytes: ...
     def __init__(
         self,
         has_network: bool,

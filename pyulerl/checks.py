@@ -14,18 +14,31 @@ Floats = NDArray[np.float32]
 Frames = NDArray[np.uint8]
 
 MAX_FILE_BYTES = 1_000_000
+_DLPACK_GPUS = (2, 13)  # CUDA's own memory, and its managed memory
 MAX_SEED = 2**63 - 1
 
 
-def as_array(name: str, value: ArrayLike) -> NDArray[Any]:
+def as_array(name: str, value: Any, device: str = "cpu") -> NDArray[Any]:
+    """An array of any library that is on the GPU comes back as CuPy's view of it."""
+    if (
+        not isinstance(value, np.ndarray)
+        and hasattr(value, "__dlpack_device__")
+        and value.__dlpack_device__()[0] in _DLPACK_GPUS
+    ):
+        if device != "cuda":
+            raise InputError(f'{name} is on the GPU; pass device="cuda", or copy it to the host')
+        from pyulerl.cuda import runtime
+
+        view: NDArray[Any] = runtime.cupy().from_dlpack(value.detach() if hasattr(value, "detach") else value)
+        return view
     try:
         return np.asarray(value)
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} is not a regular array: {error}") from None
 
 
-def _array(name: str, value: ArrayLike, item: tuple[int, ...], batch: bool) -> NDArray[Any]:
-    array = as_array(name, value)
+def _array(name: str, value: ArrayLike, item: tuple[int, ...], batch: bool, device: str) -> NDArray[Any]:
+    array = as_array(name, value, device)
     if array.shape != item and not (batch and array.shape[1:] == item):
         batched = f" or (N, {', '.join(map(str, item))})" if batch else ""
         raise InputError(f"{name} must have shape {item}{batched}, not {array.shape}")
@@ -40,26 +53,27 @@ def floats(
     batch: bool = True,
     finite: bool = True,
     dtype: type = np.float32,
+    device: str = "cpu",
 ) -> NDArray[Any]:
     """Real numbers in the shape `item`, or with `batch` also a stack of such items."""
-    array = _array(name, value, item, batch)
+    array = _array(name, value, item, batch, device)
     if array.dtype.kind not in "fiu":
         raise InputError(f"{name} must hold real numbers, not dtype {array.dtype}")
-    if array.dtype != dtype or not (array.flags.c_contiguous and array.flags.aligned):
+    if array.dtype != dtype or not (array.flags.c_contiguous and getattr(array.flags, "aligned", True)):
         with np.errstate(over="ignore"):
             array = array.astype(dtype, order="C")
     if finite and not np.isfinite(array).all():
-        index = ", ".join(map(str, np.argwhere(~np.isfinite(array))[0]))
+        index = ", ".join(map(str, np.argwhere(~np.isfinite(array))[0].tolist()))
         raise InputError(f"{name} must be finite, but {name}[{index}] is NaN, infinite or too large")
     return array
 
 
-def frames(name: str, value: ArrayLike, item: tuple[int, ...], *, batch: bool = True) -> Frames:
+def frames(name: str, value: ArrayLike, item: tuple[int, ...], *, batch: bool = True, device: str = "cpu") -> Frames:
     """Bytes. Other types are refused, since nothing tells whether they run to 1 or to 255."""
-    array = _array(name, value, item, batch)
+    array = _array(name, value, item, batch, device)
     if array.dtype != np.uint8:
         raise InputError(f"{name} must have dtype uint8 (0 to 255), not {array.dtype}")
-    return np.ascontiguousarray(array)
+    return array.astype(np.uint8, order="C", copy=False)
 
 
 def paired(name: str, a: Floats, a_axes: int, other: str, b: Floats, b_axes: int) -> tuple[Floats, Floats]:

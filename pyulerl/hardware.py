@@ -5,9 +5,10 @@ import functools
 import math
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyulerl import _core, checks
+from pyulerl.cuda import runtime
 
 MAX_THREADS = 1024
 
@@ -36,15 +37,27 @@ def cpu_quota(cgroups: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/
 
 
 class Compute(NamedTuple):
-    """Where a call computes. Results never depend on it."""
+    """Where a call computes. Results never depend on it. `scheduler` is Dask's address, or a Client."""
 
     threads: int
     device: str = "cpu"
+    scheduler: Any = None
 
     @staticmethod
-    def of(threads: int | None = None, device: str = "cpu") -> "Compute":
+    def of(threads: int | None = None, device: str = "cpu", scheduler: Any = None) -> "Compute":
         """From a user's arguments. By default, all the cores that this process may use."""
         if threads is None:
             cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
             threads = min(cores, cpu_quota())
-        return Compute(checks.whole("threads", threads, 1, MAX_THREADS), checks.choice("device", device, ("cpu",)))
+        compute = Compute(
+            checks.whole("threads", threads, 1, MAX_THREADS),
+            checks.choice("device", device, ("cpu", "cuda")),
+            scheduler,
+        )
+        if compute.on_gpu and scheduler is None:
+            runtime.cupy()
+        return compute
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device == "cuda"

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from pyulerl import _core, _steps, checks
 from pyulerl.checks import Floats, Frames
+from pyulerl.cuda import race as on_gpu
 from pyulerl.hardware import Compute
 
 FRAME = (_core.FRAME_SIZE, _core.FRAME_SIZE)
@@ -26,19 +27,22 @@ class MPCNN:
     """
 
     def __init__(self, weights: ArrayLike, activation: str = "tanh") -> None:
-        self.weights: Floats = checks.floats("weights", weights, (_core.COMPRESSOR_WEIGHTS,)).copy()
-        self.weights.flags.writeable = False
+        self.weights: Floats = checks.floats("weights", weights, (_core.COMPRESSOR_WEIGHTS,), device="cuda").copy()
         self._activation = activation_code(activation)
 
     def __call__(self, frames: ArrayLike, *, threads: int | None = None, device: str = "cpu") -> Floats:
         """(N, 64, 64) uint8 -> (N, 3) float32, not normalised. One frame gives (3,), and M networks (M, N, 3)."""
-        pixels = checks.frames("frames", frames, FRAME)
-        threads = Compute.of(threads, device).threads
-        if pixels.ndim == 2 and self.weights.ndim == 1:
+        compute = Compute.of(threads, device)
+        pixels = checks.frames("frames", frames, FRAME, device=compute.device)
+        if not isinstance(self.weights, np.ndarray):
+            checks.as_array("weights", self.weights, compute.device)
+        if compute.on_gpu:
+            features: Floats = on_gpu.compress(self.weights, pixels, self._activation)
+        elif pixels.ndim == 2 and self.weights.ndim == 1:
             features = np.empty(FEATURES, np.float32)
             _steps.compress_frame(self.weights, self._activation, pixels, features)
-            return features
-        features = _core.compress(self.weights, pixels, self._activation, threads)
+        else:
+            features = _core.compress(self.weights, pixels, self._activation, compute.threads)
         return features.reshape(*self.weights.shape[:-1], *pixels.shape[:-2], FEATURES)
 
     def feature_maps(self, frame: ArrayLike) -> list[Floats]:

@@ -79,8 +79,9 @@ def resume(
     generations: int | None = None,
     threads: int | None = None,
     device: str = "cpu",
+    scheduler: Any = None,
     progress: bool = False,
 ) -> Any:
     """Trains a run or a set to its end, as if it had never stopped. `generations` is a new total."""
     target = load(path)
-    return task_of(target.path).finish(target, generations, Compute.of(threads, device), progress)
+    return task_of(target.path).finish(target, generations, Compute.of(threads, device, scheduler), progress)

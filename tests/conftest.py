@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from pyulerl import _core, cli, hardware, race, river, torcs
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and the commands that the tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SMALL_RACE = {"compressor": {"generations": 3, "population": 12}, "controller": {"population": 20}}
 SMALL_RACE_TOML = "[compressor]\ngenerations = 3\npopulation = 12\n[controller]\npopulation = 20\n"

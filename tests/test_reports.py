@@ -8,6 +8,7 @@ from scipy import stats
 
 import pyulerl
 from pyulerl import race, river
+from pyulerl.hardware import Compute
 from pyulerl.race import figures as race_figures
 from pyulerl.reports.comparison import Claim, compare
 from pyulerl.reports.plotting import learning_curves
@@ -33,7 +34,7 @@ def test_the_page_is_self_contained_and_names_stay_text(pyulerl_, race_run, rive
     name = '_<img src=x onerror="alert(1)"><script>$\\x$ 車 &amp;'
     shutil.copytree(race_run.path, name)
     other = race.train("paper", generations=1, **SMALL_RACE)
-    unfinished = river.TASK.create(river.TASK.configure(), "waiting")
+    unfinished = river.TASK.create(river.TASK.configure(), "waiting", None, Compute(1))
     assert pyulerl_("report", name, other.path, river_run.path, unfinished.path, "--out", "a.html").status == 0
     page = Parsed("a.html")
     assert "script" not in page.tags and page.tags.count("img") == len(page.links) == 9

@@ -12,6 +12,7 @@ from PIL import Image, ImageGrab
 
 import pyulerl
 from pyulerl import race, river
+from pyulerl.hardware import Compute
 from tests.conftest import SMALL_RACE, same_bits, spawn
 from tests.test_runs import wait_for
 
@@ -74,7 +75,9 @@ def test_any_window_shape_with_several_runs(race_run, river_run, size):
 
 
 def test_earlier_champions_and_a_run_that_is_still_training():
-    run = race.TASK.create(race.TASK.configure(recipe="paper", seed=1, generations=2, **SMALL_RACE), "a")
+    run = race.TASK.create(
+        race.TASK.configure(recipe="paper", seed=1, generations=2, **SMALL_RACE), "a", None, Compute(1)
+    )
     player = Player(RaceShow([run], None, None, None))
     press(player, "[", "END")
     waiting = picture(player)

@@ -6,10 +6,11 @@
 namespace pyulerl {
 
 using Seed = unsigned long long;
+constexpr Seed kSplitMixStep = 0x9E3779B97F4A7C15;
 
 // Advances `state` and returns its next number.
 PYULERL_RULE Seed draw(Seed& state) {
-  Seed z = state += 0x9E3779B97F4A7C15;
+  Seed z = state += kSplitMixStep;
   z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
   z = (z ^ z >> 27) * 0x94D049BB133111EB;
   return z ^ z >> 31;

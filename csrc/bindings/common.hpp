@@ -33,6 +33,12 @@ inline size_t count_records(const py::array& array, size_t record_size) {
   return array.size() / record_size;
 }
 
+// A plain struct as it lies in memory, which is how the GPU's kernels are given it.
+template <class Plain, class Holder = Plain>
+py::bytes bytes_of(const Holder& holder) {
+  return {reinterpret_cast<const char*>(static_cast<const Plain*>(&holder)), sizeof(Plain)};
+}
+
 // Starting a thread costs about as much as `items_per_thread` items, so small jobs get fewer.
 inline int threads_for(size_t items, size_t items_per_thread, int threads) {
   return static_cast<int>(std::clamp<size_t>(items / items_per_thread, 1, std::max(threads, 1)));

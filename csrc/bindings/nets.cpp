@@ -19,11 +19,11 @@ py::list feature_maps(const Array<float>& weights, const Array<uint8_t>& frame, 
   require(weights.size() == kCompressorWeights && frame.size() == kFramePixels,
           "give one network and one frame");
   py::list planes;
-  for (const Layer& layer : PaperShape::kLayers) {
+  for (int depth = 0; depth < PaperShape::kDepth; ++depth) {
+    const Layer layer = PaperShape::layer(depth);
     Array<float> maps({size_out(layer), size_out(layer), layer.maps});
     DenormalScope flushed;
-    kernels().map_features(weights.data(), Activation{activation}, frame.data(),
-                           static_cast<int>(planes.size()), maps.mutable_data());
+    kernels().map_features(weights.data(), Activation{activation}, frame.data(), depth, maps.mutable_data());
     planes.append(maps);
   }
   return planes;

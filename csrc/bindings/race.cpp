@@ -131,6 +131,7 @@ void bind_race(py::module_& module) {
   });
   module.def("link_segments", link_segments, "curvatures"_a, "lengths"_a, "rings"_a);
   py::class_<Design>(module, "Design")
+      .def("__bytes__", bytes_of<Design>)
       .def(py::init([](int activation, bool symmetric, bool senses_speed, bool cleans, bool raw_features) {
         return Design{Activation{activation}, symmetric, senses_speed, cleans, raw_features};
       }));
@@ -141,6 +142,7 @@ void bind_race(py::module_& module) {
         return py::capsule(static_cast<const Drivers*>(&self), "pyulerl.Drivers");
       });
   py::class_<TrialRules>(module, "TrialRules")
+      .def("__bytes__", bytes_of<TrialRules>)
       .def(py::init([](int steps, bool stop_on_damage, float stray_m, int stall_steps) {
         require(steps > 0, "a trial needs a step");
         return TrialRules{steps, stop_on_damage, stray_m, stall_steps};

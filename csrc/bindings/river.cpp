@@ -10,14 +10,11 @@ namespace pyulerl {
 namespace {
 
 // Everything about a game but the genomes. Python makes one per task, so that a generation passes little.
-struct Game {
+struct Game : GameSettings {
   Game(bool has_network, bool has_filter, const Array<int8_t>& table, int step_limit, float iota, int size,
        int stones, int traps, bool shortcuts)
-      : strategy{has_network, has_filter, {}},
-        rules{step_limit, iota, shortcuts},
-        size(size),
-        stones(stones),
-        traps(traps) {
+      : GameSettings{{has_network, has_filter, {}}, {step_limit, iota, shortcuts}, stones, traps},
+        size(size) {
     require(table.size() == sizeof(DecisionTable) && (has_network || has_filter) && step_limit > 0,
             "a bad game");
     std::memcpy(&strategy.table, table.data(), sizeof(DecisionTable));
@@ -28,7 +25,7 @@ struct Game {
     return {width, stones, traps};
   }
 
-  // With `elites`, scores below that many others' come back as -1.
+  // With `elites`, only the scores of that many best, and of those tied with them, are complete.
   Array<int> score(const Array<float>& genomes, int widest, Seed seed, Seed first_stream, int elites,
                    int threads) const {
     Array<int> scores(count_records(genomes, genome_size(strategy)));
@@ -43,13 +40,6 @@ struct Game {
                              finished,
                              scores.mutable_data()};
     run_batch(kernels().score_animats, &batch, scores.size(), threads_for(scores.size(), 8, threads));
-    if (elites > 0) {
-      std::vector<int> ranked(batch.scores, batch.scores + scores.size());
-      std::nth_element(ranked.begin(), ranked.end() - elites, ranked.end());
-      std::replace_if(
-          batch.scores, batch.scores + scores.size(),
-          [&](int score) { return score < ranked.end()[-elites]; }, -1);
-    }
     return scores;
   }
 
@@ -84,9 +74,7 @@ struct Game {
     return Array<int8_t>({2, kKinds, kKinds}, animat.table.rows[0][0]);
   }
 
-  Strategy strategy;
-  RiverRules rules;
-  int size, stones, traps;
+  int size;
 };
 
 Array<float> landscapes(const Array<float>& iotas, const std::optional<Array<float>>& filters, int threads,
@@ -124,6 +112,7 @@ void bind_river(py::module_& module) {
       .def("score", &Game::score, "genomes"_a, "widest"_a, "seed"_a, "first_stream"_a, "elites"_a,
            "threads"_a)
       .def("ages", &Game::ages, "genomes"_a, "width"_a, "seeds"_a, "threads"_a)
+      .def("__bytes__", bytes_of<GameSettings, Game>)
       .def("play", &Game::play, "genome"_a, "world"_a)
       .def("table", &Game::table, "genome"_a);
   module.def("landscapes", landscapes, "iotas"_a, "filters"_a, "threads"_a, "shortcuts"_a = true);

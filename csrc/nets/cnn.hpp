@@ -31,7 +31,7 @@ PYULERL_RULE void convolve_and_pool(Input input, Weight weight, Emit emit) {
     }
   };
   add_map(0, true);
-  _Pragma("GCC unroll 1") for (int in = 1; in < MapsIn; ++in) add_map(in, false);
+  PYULERL_NO_UNROLL for (int in = 1; in < MapsIn; ++in) add_map(in, false);
 
   PYULERL_UNROLL for (int cell = 0; cell < Cells; ++cell) {
     PYULERL_UNROLL for (int map = 0; map < Maps; ++map) {

@@ -57,8 +57,8 @@ class Plane;
 template <class Shape, class Layout>
 class Plane<Shape, Layout, 0> {
  public:
-  static constexpr int kSize = Shape::kLayers[0].size_in, kCellFloats = Layout::kFloatsPerPixel;
-  static constexpr int kKept = window(Shape::kLayers[0]);
+  static constexpr int kSize = Shape::layer(0).size_in, kCellFloats = Layout::kFloatsPerPixel;
+  static constexpr int kKept = window(Shape::layer(0));
   const int flat_rows;
 
   Plane(const Layout& layout, Activation, int flat_rows) : flat_rows(flat_rows), layout_(layout) {}
@@ -84,7 +84,7 @@ class Plane<Shape, Layout, 0> {
 template <class Shape, class Layout, int Depth>
 class Plane {
   using Below = Plane<Shape, Layout, Depth - 1>;
-  static constexpr Layer kLayer = Shape::kLayers[Depth - 1];
+  static constexpr Layer kLayer = Shape::layer(Depth - 1);
   static constexpr bool kLast = Depth == Shape::kDepth;
   static constexpr int kWindow = window(kLayer), kFanIn = fan_in(kLayer);
   static constexpr int kVectors = (kLayer.maps + Layout::kMapsPerVector - 1) / Layout::kMapsPerVector;
@@ -92,7 +92,7 @@ class Plane {
 
  public:
   static constexpr int kSize = size_out(kLayer), kCellFloats = kVectors * kLanes;
-  static constexpr int kKept = kLast ? 1 : window(Shape::kLayers[kLast ? 0 : Depth]);
+  static constexpr int kKept = kLast ? 1 : window(Shape::layer(kLast ? 0 : Depth));
 
   // If the top `flat_rows` rows of every frame hold one value, so do the top rows of each plane, and one cell
   // stands for them all. It goes through the same arithmetic, so the shortcut is exact.
@@ -100,7 +100,7 @@ class Plane {
       : layout_(layout),
         activation_(activation),
         below_(layout, activation, flat_rows),
-        flat_rows(below_.flat_rows < kWindow ? 0 : (below_.flat_rows - kWindow) / kLayer.pool + 1) {
+        flat_rows(rows_within(kLayer, below_.flat_rows)) {
     if (this->flat_rows == 0) return;
     const float* inputs[kWindow];
     inputs[0] = below_.flat_row();
@@ -145,7 +145,7 @@ class Plane {
     for (int x = 0; x < Count; x += kCells) {
       const float* corner[kWindow];
       for (int y = 0; y < kWindow; ++y) corner[y] = inputs[y] + x * kLayer.pool * Below::kCellFloats;
-      _Pragma("GCC unroll 1") for (int first = 0; first < kVectors; first += kMaps) {
+      PYULERL_NO_UNROLL for (int first = 0; first < kVectors; first += kMaps) {
         convolve_and_pool<kLayer.maps_in, kLayer.filter, kLayer.pool, kCells, kMaps, Floats>(
             [&](int y, int column, int in)
                 PYULERL_INLINE { return Layout::input(corner[y] + column * Below::kCellFloats, in); },
@@ -189,7 +189,7 @@ struct FrameGroup {
 template <class Shape>
 class Compressor {
   static constexpr int kWeights = weight_offset<Shape>(Shape::kDepth);
-  static constexpr int kMapsOut = Shape::kLayers[Shape::kDepth - 1].maps;
+  static constexpr int kMapsOut = Shape::layer(Shape::kDepth - 1).maps;
   // A frame on its own takes about 1.7 times its share of a full vector.
   static constexpr int kFewestInLanes = kLanes * 6 / 10 + 1;
 
@@ -228,7 +228,7 @@ class Compressor {
     if (weights != regrouped_from_) regroup(weights);
     const MapsInLanes layout{frame, regrouped_};
     Plane<Shape, MapsInLanes, Depth> top(layout, activation_, flat_rows_);
-    constexpr int kMaps = Shape::kLayers[Depth - 1].maps;
+    constexpr int kMaps = Shape::layer(Depth - 1).maps;
     for (int y = 0; y < top.kSize; ++y) {
       const float* row = top.row(y);
       for (int x = 0; x < top.kSize; ++x, output += kMaps)
@@ -251,7 +251,8 @@ class Compressor {
     regrouped_from_ = weights;
     for (Floats& entry : regrouped_) entry = Floats{};
     Floats* to = regrouped_;
-    for (const Layer& layer : Shape::kLayers) {
+    for (int depth = 0; depth < Shape::kDepth; ++depth) {
+      const Layer layer = Shape::layer(depth);
       const int taps = fan_in(layer), vectors = (layer.maps + kLanes - 1) / kLanes;
       for (int map = 0; map < layer.maps; ++map) {
         for (int tap = 0; tap < taps; ++tap) to[map / kLanes * taps + tap][map % kLanes] = *weights++;

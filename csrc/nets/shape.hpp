@@ -10,13 +10,21 @@ struct Layer {
 
 struct PaperShape {
   static constexpr int kDepth = 4;
-  static constexpr Layer kLayers[kDepth] = {
-      {64, 1, 10, 2, 3}, {21, 10, 10, 2, 2}, {10, 10, 10, 2, 3}, {3, 10, 3, 2, 2}};
+  // A function, since a GPU's code cannot refer to a constant array.
+  static constexpr Layer layer(int depth) {
+    constexpr Layer kLayers[kDepth] = {
+        {64, 1, 10, 2, 3}, {21, 10, 10, 2, 2}, {10, 10, 10, 2, 3}, {3, 10, 3, 2, 2}};
+    return kLayers[depth];
+  }
 };
 
 static constexpr int size_out(Layer layer) { return (layer.size_in - layer.filter + 1) / layer.pool; }
 // The side of the square of inputs that one pooled cell depends on.
 static constexpr int window(Layer layer) { return layer.pool + layer.filter - 1; }
+// How many of a layer's top rows depend only on the top `rows` rows of its input.
+static constexpr int rows_within(Layer layer, int rows) {
+  return rows < window(layer) ? 0 : (rows - window(layer)) / layer.pool + 1;
+}
 static constexpr int fan_in(Layer layer) { return layer.maps_in * layer.filter * layer.filter; }
 
 // Where a layer's weights begin when `group` maps share each entry; at kDepth, how many there are in all.
@@ -25,14 +33,14 @@ template <class Shape>
 static constexpr int weight_offset(int depth, int group = 1) {
   int offset = 0;
   for (int i = 0; i < depth; ++i) {
-    offset += (Shape::kLayers[i].maps + group - 1) / group * (fan_in(Shape::kLayers[i]) + 1);
+    offset += (Shape::layer(i).maps + group - 1) / group * (fan_in(Shape::layer(i)) + 1);
   }
   return offset;
 }
 
-constexpr int kFrameSize = PaperShape::kLayers[0].size_in;
+constexpr int kFrameSize = PaperShape::layer(0).size_in;
 constexpr int kFramePixels = kFrameSize * kFrameSize;
-constexpr int kFeatures = PaperShape::kLayers[PaperShape::kDepth - 1].maps;
+constexpr int kFeatures = PaperShape::layer(PaperShape::kDepth - 1).maps;
 constexpr int kCompressorWeights = weight_offset<PaperShape>(PaperShape::kDepth);
 
 constexpr int kHidden = 3, kOutputs = 3;

@@ -1,9 +1,6 @@
 // What the race kernels are given. All arrays belong to the caller.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include "race/car.hpp"
 #include "race/trial.hpp"
 
@@ -46,7 +43,8 @@ PYULERL_RULE const float* compressor_of(const Drivers& drivers, size_t index) {
 PYULERL_RULE Genome<float> genome_of(const Drivers& drivers, size_t index) {
   const size_t size = controller_size(drivers.design);
   Genome<float> genome{};
-  __builtin_memcpy(static_cast<void*>(&genome), drivers.controllers + index * size, size * sizeof(float));
+  PYULERL_BUILTIN(memcpy)(static_cast<void*>(&genome), drivers.controllers + index * size,
+                          size * sizeof(float));
   return genome;
 }
 

@@ -2,6 +2,7 @@
 // horizon a distance along it. Rays are followed from segment to segment until they meet the barrier.
 #pragma once
 
+#include "nets/shape.hpp"
 #include "race/track.hpp"
 
 namespace pyulerl {
@@ -9,6 +10,7 @@ namespace pyulerl {
 constexpr float kEyeAhead = 0.803f, kEyeHeight = 1.041f;
 constexpr float kHalfView = 0.668179f;  // the tangent of half the field of view, 67.5 degrees
 constexpr float kNever = 1e9f;
+constexpr int kSkyRows = kFrameSize / 2;
 
 // What each material is drawn as.
 struct Palette {
@@ -17,6 +19,15 @@ struct Palette {
 
 // The saturations that TORCS shows, as bytes.
 constexpr Palette kSaturation = {135, 2, 132, 153, 1};
+
+// Leaves only what both simulators agree on: whether the ground is bright or dark.
+PYULERL_RULE int cleaned(int saturation) { return saturation > 76 ? kSaturation.grass : kSaturation.road; }
+
+// How far left of the camera's axis a column of a picture points, per metre ahead.
+template <int Size, class F>
+PYULERL_RULE F column_left(F column) {
+  return (0.5f * (Size - 1) - column) * (2 * kHalfView / Size);
+}
 
 // Radians nose down, and left side up.
 template <class F>
@@ -30,10 +41,10 @@ PYULERL_RULE F column_dip(const Tilt<float>& tilt, F left) {
   return tilt.pitch - tilt.roll * left;
 }
 
-// How far ahead the ground lies for a pixel that looks `dip` below the horizon; at most 130 m.
-template <class F>
-PYULERL_RULE F ground_distance(F dip) {
-  return kEyeHeight / max(dip, all<F>(0.008f));
+// How far ahead the ground lies in a row of such a column, counted down from its middle; at most 130 m.
+template <int Size, class F>
+PYULERL_RULE F ground_distance(F dip, int row) {
+  return kEyeHeight / max(dip + (row + 0.5f) * (2 * kHalfView / Size), all<F>(0.008f));
 }
 
 template <class F>
@@ -50,6 +61,17 @@ struct Rays {
   Pose<F> pose;
   F entered;
 };
+
+template <class F>
+PYULERL_RULE Pose<F> in_all_lanes(const Pose<float>& pose) {
+  return {all<F>(pose.x), all<F>(pose.y), {all<F>(pose.heading.cos), all<F>(pose.heading.sin)}};
+}
+
+template <class F>
+PYULERL_RULE Rays<F> rays_from(const Pose<float>& eye, F left) {
+  const Pose<F> start = in_all_lanes<F>(eye);
+  return {{start.x, start.y, turned<F>({all<F>(1.f), left}, start.heading)}, F{}};
+}
 
 // A ray's level in a segment, as a polynomial in the distance from where it entered.
 template <class F>
@@ -86,9 +108,7 @@ template <class F>
 PYULERL_RULE void cross_segment(const Rays<F>& rays, const Crossing<F>& crossing,
                                 const Segment<float>& segment, float edge, F& blocked, Rays<F>& ahead,
                                 Rays<F>& behind) {
-  const Pose<float>& end = segment.end;
-  const Pose<F> from_end = into_frame<F>(
-      rays.pose, {all<F>(end.x), all<F>(end.y), {all<F>(end.heading.cos), all<F>(end.heading.sin)}});
+  const Pose<F> from_end = into_frame(rays.pose, in_all_lanes<F>(segment.end));
   const F barrier = min(to_barrier(crossing, segment.curvature, edge, 1),
                         to_barrier(crossing, segment.curvature, edge, -1));
   const F front = to_gate(from_end, 1), back = to_gate(rays.pose, -1), gate = min(front, back);

@@ -7,8 +7,6 @@
 
 namespace pyulerl {
 
-constexpr int kSkyRows = kFrameSize / 2;
-
 namespace {
 
 // Draws a strip of 4 kLanes columns. Vector v holds columns 4 lane + v, so that the four vectors of a row
@@ -16,7 +14,6 @@ namespace {
 template <int Size>
 class StripPainter {
   static constexpr int kVectors = 4, kGroundRows = Size / 2;
-  static constexpr float kPixel = 2 * kHalfView / Size;
 
  public:
   StripPainter(const Segment<float>* segments, const Palette& palette)
@@ -25,17 +22,11 @@ class StripPainter {
   void paint(const Location<float>& eye, const Tilt<float>& tilt, int first_column, uint8_t* ground) {
     Rays<Floats> rays[kVectors], ahead[kVectors], behind[kVectors], unused[kVectors];
     for (int v = 0; v < kVectors; ++v) {
-      const Floats column = to_floats(lane_numbers() * 4 + first_column + v);
-      const Floats left = (0.5f * (Size - 1) - column) * kPixel;
-      const Direction<Floats> heading = {all<Floats>(eye.pose.heading.cos),
-                                         all<Floats>(eye.pose.heading.sin)};
-      rays[v] = {{all<Floats>(eye.pose.x), all<Floats>(eye.pose.y),
-                  turned<Floats>({all<Floats>(1.f), left}, heading)},
-                 Floats{}};
+      const Floats left = column_left<Size>(to_floats(lane_numbers() * 4 + first_column + v));
+      rays[v] = rays_from(eye.pose, left);
       blocked_[v] = all<Floats>(kNever);
       const Floats dip = column_dip(tilt, left);
-      for (int row = 0; row < kGroundRows; ++row)
-        distances_[row][v] = ground_distance(dip + (row + 0.5f) * kPixel);
+      for (int row = 0; row < kGroundRows; ++row) distances_[row][v] = ground_distance<Size>(dip, row);
     }
     visit<true>(eye.segment, rays, ahead, behind);
     for (const Segment<float>* segment = &eye.segment; reaches(ahead, 0);) {
@@ -44,11 +35,8 @@ class StripPainter {
     }
     for (const Segment<float>* segment = &eye.segment; reaches(behind, 0);) {
       segment = segments_ + static_cast<int>(segment->previous);
-      const Pose<float>& end = segment->end;
-      const Pose<Floats> frame = {all<Floats>(end.x),
-                                  all<Floats>(end.y),
-                                  {all<Floats>(end.heading.cos), all<Floats>(end.heading.sin)}};
-      for (Rays<Floats>& some : behind) some.pose = out_of_frame(some.pose, frame);
+      for (Rays<Floats>& some : behind)
+        some.pose = out_of_frame(some.pose, in_all_lanes<Floats>(segment->end));
       visit<false>(*segment, behind, unused, behind);
     }
 

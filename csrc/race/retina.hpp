@@ -6,12 +6,10 @@
 namespace pyulerl {
 namespace {
 
-// Leaves only what both simulators agree on: whether the ground is bright or dark. The sky is drawn apart.
-void clean_ground(const uint8_t* frame, uint8_t* cleaned) {
-  constexpr uint8_t kBrightAbove = 76;
-  for (int at = kSkyRows * kFrameSize; at < kFramePixels; ++at) {
-    cleaned[at] = frame[at] > kBrightAbove ? kSaturation.grass : kSaturation.road;
-  }
+// The sky is drawn apart.
+void clean_ground(const uint8_t* frame, uint8_t* seen) {
+  for (int at = kSkyRows * kFrameSize; at < kFramePixels; ++at)
+    seen[at] = static_cast<uint8_t>(cleaned(frame[at]));
 }
 
 void mirror_rows(const uint8_t* __restrict frame, int first_row, uint8_t* __restrict mirrored) {

@@ -4,28 +4,11 @@
 #include "base/job.hpp"
 #include "base/lanes.hpp"
 #include "nets/compress.hpp"
-#include "race/batches.hpp"
-#include "race/drive.hpp"
 #include "race/retina.hpp"
+#include "race/trial_step.hpp"
 
 namespace pyulerl {
 namespace {
-
-Moment moment_of(const Racer<float>& racer, const Command<float>& command) {
-  const Bearing<float> bearing = bearing_of(racer.at);
-  const Direction<float> heading = turned_back(racer.at.pose.heading, bearing.track);
-  const Tilt<float> tilt = tilt_of(racer.car);
-  return {distance_raced(racer.at),
-          bearing.left,
-          heading.cos,
-          heading.sin,
-          racer.car.forward,
-          racer.damage,
-          tilt.pitch,
-          tilt.roll,
-          command.steer,
-          command.pedal};
-}
 
 class TrialLanes {
  public:
@@ -36,7 +19,7 @@ class TrialLanes {
         compressor_(design_.activation, batch.shortcuts ? kSkyRows : 0) {
     for (size_t lane = 0; lane < kLanes; ++lane) {
       // Lanes without a trial are computed too, so they need a car on a track.
-      set_lane(racers_, lane, racer_at(0));
+      set_lane(racers_, lane, starter(0));
       if (lane >= batch.lanes_at_most || !start_next(lane)) continue;
       for (auto& side : frames_) draw_sky<kFrameSize>(kSaturation, side[lane]);
     }
@@ -50,7 +33,7 @@ class TrialLanes {
                       design_.symmetric ? compress(kMirrored) : Features<Floats>{});
       count_outputs(tallies_, before, minds_);
       const Command<Floats> command = command_of(minds_);
-      drive(command);
+      drive_one_step(racers_, tallies_, command, batch_.segments);
       for_each_running([&](int lane) { settle(lane, command); });
     }
   }
@@ -63,10 +46,8 @@ class TrialLanes {
     for (unsigned rest = running_; rest != 0; rest &= rest - 1) visit(__builtin_ctz(rest));
   }
 
-  Racer<float> racer_at(size_t start) const {
-    Racer<float> racer = {car_at_speed(0), locate(batch_.starts[start], batch_.segments), 0};
-    if (batch_.quirks) racer.car.quirks = batch_.quirks[start];
-    return racer;
+  Racer<float> starter(size_t start) const {
+    return racer_at(batch_.starts, batch_.quirks, start, batch_.segments);
   }
 
   bool start_next(int lane) {
@@ -75,7 +56,7 @@ class TrialLanes {
     if (span.begin == span.end) return false;
     running_ |= 1u << lane;
     const size_t trial = trials_[lane] = span.begin, driver = trial / batch_.starts_count;
-    const Racer<float> racer = racer_at(trial % batch_.starts_count);
+    const Racer<float> racer = starter(trial % batch_.starts_count);
     compressors_[lane] = compressor_of(batch_.drivers, driver);
     set_lane(genomes_, lane, genome_of(batch_.drivers, driver));
     set_lane(racers_, lane, racer);
@@ -106,14 +87,6 @@ class TrialLanes {
     const Features<float>* next = found;
     for_each_running([&](int lane) { set_lane(features, lane, *next++); });
     return features;
-  }
-
-  void drive(const Command<Floats>& command) {
-    constexpr CarModel kModel;
-    choose_gear(racers_.car);
-    for (int tick = 0; tick < kTicksPerStep; ++tick) step_racer(kModel, racers_, command, batch_.segments);
-    count_step(tallies_, distance_raced(racers_.at), bearing_of(racers_.at).left,
-               racers_.car.forward * kKmhPerMps, racers_.damage);
   }
 
   void settle(int lane, const Command<Floats>& command) {

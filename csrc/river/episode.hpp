@@ -12,6 +12,13 @@ struct RiverRules {
   bool shortcuts;
 };
 
+// Everything about a game but the genomes, the river's width and the world's size.
+struct GameSettings {
+  Strategy strategy;
+  RiverRules rules;
+  int stones, traps;
+};
+
 // What the animat chose at one step.
 struct Choice {
   int move, action;
@@ -96,6 +103,11 @@ PYULERL_RULE int age_in(World& world, const Terrain& terrain, Seed seed, const A
 }
 
 constexpr int kAttempts = 10;
+
+PYULERL_RULE Seed attempt_seed(Seed seed, Seed stream_number, int attempt) {
+  Seed state = substream(seed, stream_number) + attempt * kSplitMixStep;
+  return draw(state);
+}
 
 // One attempt plays ever wider rivers, from none to `terrain.width`, for a point each until its first
 // failure.

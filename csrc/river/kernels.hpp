@@ -69,12 +69,12 @@ void score_animats(const void* untyped, Worker& worker) {
   world.grid = grid_of(batch.size);
   for (Span span; (span = worker.claim(1)).begin < span.end;) {
     const Animat animat = member(batch.population, span.begin);
-    Seed stream = substream(batch.seed, batch.first_stream + span.begin);
     const int needed = batch.elites > 0 && batch.population.rules.shortcuts ? elite_score(batch) : 0;
     const int most_each = widest_possible(animat.table, batch.terrain.width) + 1;
     int score = 0;
     for (int left = kAttempts; left > 0 && score + left * most_each >= needed; --left) {
-      score += attempt(world, batch.terrain, draw(stream), animat, batch.population.rules, planner);
+      const Seed seed = attempt_seed(batch.seed, batch.first_stream + span.begin, kAttempts - left);
+      score += attempt(world, batch.terrain, seed, animat, batch.population.rules, planner);
     }
     if (score > needed) __atomic_fetch_add(batch.finished + score, 1, __ATOMIC_RELAXED);
     batch.scores[span.begin] = score;

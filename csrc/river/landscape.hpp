@@ -57,7 +57,7 @@ class Landscape {
     if constexpr (Tile) {
       PYULERL_UNROLL for (int i = first; i <= last; ++i) visit(i);
     } else {
-      _Pragma("GCC unroll 1") for (int i = first; i <= last; ++i) visit(i);
+      PYULERL_NO_UNROLL for (int i = first; i <= last; ++i) visit(i);
     }
   }
 

@@ -11,7 +11,12 @@ constexpr int kKinds = 5;
 // The last three are failures of an episode, not states of a world.
 enum Fate : int { kAlive, kSolved, kDrowned, kTrapped, kStuck, kTooOld, kBadWeights };
 
-constexpr int kPaperSize = 20, kLargestSize = 48, kMostCells = kLargestSize * kLargestSize;
+#if defined(PYULERL_WORLD_SIZE)
+constexpr int kLargestSize = (PYULERL_WORLD_SIZE + 3) / 4 * 4;
+#else
+constexpr int kLargestSize = 48;
+#endif
+constexpr int kPaperSize = 20, kMostCells = kLargestSize * kLargestSize;
 
 // The grid is cut into 4 x 4 square tiles, and a cell is stored beside the same cell of the other tiles. A
 // vector then holds cells that are far apart, and their neighbours fill other whole vectors.

@@ -15,6 +15,7 @@ def resume(
     generations: options.Generations = None,
     threads: options.Threads = None,
     device: options.Device = "cpu",
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Continue a run that was stopped, or carry a finished one further."""
@@ -22,7 +23,7 @@ def resume(
     from pyulerl.cli import training
     from pyulerl.hardware import Compute
 
-    training.finish(tasks.load(run), generations, Compute.of(threads, device), as_json)
+    training.finish(tasks.load(run), generations, Compute.of(threads, device, scheduler), as_json)
 
 
 @app.command()
@@ -30,8 +31,9 @@ def info(as_json: options.Json = False) -> None:
     """Show the version, and what this machine offers."""
     import pyulerl
     from pyulerl import hardware, torcs
+    from pyulerl.cuda import runtime
 
-    problems = {"cuda": "this version computes on the CPU only", "torcs": torcs.readiness()}
+    problems = {"cuda": runtime.readiness(), "torcs": torcs.readiness()}
     facts = {"version": pyulerl.__version__, "isa": hardware.ISA, "threads": hardware.Compute.of().threads}
     if as_json:
         print(json.dumps(facts | {name: problem is None for name, problem in problems.items()}))

@@ -32,13 +32,17 @@ def train(
     runs: options.Runs = None,
     threads: options.Threads = None,
     device: options.Device = "cpu",
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Evolve a driver."""
     from pyulerl.cli import training
+    from pyulerl.hardware import Compute
 
     settings = {"recipe": recipe, "track": track or None, "sim": sim, "generations": generations, "seed": seed}
-    training.train("race", config, out, runs, threads, device, as_json, start_from=start_from, **settings)
+    training.train(
+        "race", config, out, runs, Compute.of(threads, device, scheduler), as_json, start_from=start_from, **settings
+    )
 
 
 @app.command("eval")

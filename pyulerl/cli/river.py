@@ -15,7 +15,7 @@ app = typer.Typer(help="An animat that plans its way over a river.")
 
 @app.command()
 def train(
-    recipe: Annotated[str | None, Option(metavar="paper|author", help="A named set of settings.")] = None,
+    recipe: Annotated[str | None, Option(metavar="best|paper|author", help="A named set of settings.")] = None,
     strategy: Annotated[
         str | None, Option(metavar="s-sm|e-sm|fn", help="Evolve the network, the filter, or both (the default).")
     ] = None,
@@ -27,13 +27,15 @@ def train(
     runs: options.Runs = None,
     threads: options.Threads = None,
     device: options.Device = "cpu",
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Evolve an animat."""
     from pyulerl.cli import training
+    from pyulerl.hardware import Compute
 
     settings = {"recipe": recipe, "strategy": strategy, "network": network, "generations": generations, "seed": seed}
-    training.train("river", config, out, runs, threads, device, as_json, **settings)
+    training.train("river", config, out, runs, Compute.of(threads, device, scheduler), as_json, **settings)
 
 
 @app.command("eval")

@@ -1,10 +1,6 @@
 """Commands that show results."""
 
-import importlib
-import json
 import re
-import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -51,35 +47,3 @@ def report(
     import pyulerl
 
     print(f"wrote {pyulerl.report(runs or (), out)}")
-
-
-@app.command()
-def reproduce(
-    task: Annotated[str, Argument(metavar="race|river")],
-    runs: Annotated[int | None, Option(metavar="N", help="Runs of each kind; fewer make a quick version.")] = None,
-    sim: options.Sim = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="By default runs/reproduce-TASK. What is there is kept.")
-    ] = None,
-    threads: options.Threads = None,
-    device: options.Device = "cpu",
-    as_json: options.Json = False,
-) -> None:
-    """Run a paper's whole experiment, and put every published figure beside ours."""
-    import pyulerl
-    from pyulerl import checks
-    from pyulerl.hardware import Compute
-
-    task = checks.choice("the task", task, ("race", "river"))
-    folder = out or Path("runs", f"reproduce-{task}")
-    try:
-        tables = importlib.import_module(f"pyulerl.{task}.reproduction").reproduce(
-            folder, runs, sim, Compute.of(threads, device), True
-        )
-    except (KeyboardInterrupt, OSError) as error:
-        error.add_note(f"continue with: {shlex.join(['pyulerl', *sys.argv[1:]])}")
-        raise
-    for table in tables:
-        lines = (json.dumps({"table": table.caption, "header": table.header, "row": row}) for row in table.rows)
-        print("\n".join(lines) if as_json else table.markdown())
-    print(f"wrote {pyulerl.report(folder, folder / 'report.html', tables=tables)}", file=sys.stderr)

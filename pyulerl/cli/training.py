@@ -16,14 +16,13 @@ def train(
     config: Path | None,
     out: Path | None,
     runs: int | None,
-    threads: int | None,
-    device: str,
+    compute: Compute,
     as_json: bool,
     /,
     **settings: Any,
 ) -> None:
-    task, compute = tasks.named(name), Compute.of(threads, device)
-    finish(task.create(task.configure(config, **settings), out, runs), None, compute, as_json)
+    task = tasks.named(name)
+    finish(task.create(task.configure(config, **settings), out, runs, compute), None, compute, as_json)
 
 
 def finish(target: Any, generations: int | None, compute: Compute, as_json: bool) -> None:
@@ -31,8 +30,9 @@ def finish(target: Any, generations: int | None, compute: Compute, as_json: bool
     try:
         done = task.finish(target, generations, compute, progress=True)
     except (KeyboardInterrupt, OSError) as error:
-        longer = [] if generations is None else ["--generations", str(generations)]
-        error.add_note(f"continue with: {shlex.join(['pyulerl', 'resume', str(target.path), *longer])}")
+        flags = [] if generations is None else ["--generations", str(generations)]
+        flags += ["--scheduler", compute.scheduler] if compute.scheduler else []
+        error.add_note(f"continue with: {shlex.join(['pyulerl', 'resume', str(target.path), *flags])}")
         raise
     summaries = [run.summary for run in (done if isinstance(done, RunSet) else [done])]
     for summary in summaries:

@@ -23,6 +23,7 @@ class Search(Settings, frozen=True, kw_only=True):
     mutation_rate: Probability = 0.8
     mutation_scale: Scale = 0.3
     mutate: Literal["one", "each"] = "one"
+    mirrored: bool = False
 
 
 class Compressor(Search, frozen=True, kw_only=True):
@@ -57,6 +58,8 @@ class Driving(Search, frozen=True, kw_only=True):
     random_starts: Count = 0
     random_tracks: Count = 0
     random_share: Probability = 0.5
+    enough_kmh: Annotated[float, Meta(ge=0, le=1000)] = 100.0
+    failure_m: Annotated[float, Meta(ge=0, le=100_000)] = 300.0
     car_spread: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
     pitch_spread: Annotated[float, Meta(ge=0, le=0.02)] = 0.0
 

@@ -53,12 +53,18 @@ class Drivers:
 
     @classmethod
     def checked(
-        cls, compressor: ArrayLike, controllers: ArrayLike, design: Design | None, *, batch: bool = True
+        cls,
+        compressor: ArrayLike,
+        controllers: ArrayLike,
+        design: Design | None,
+        *,
+        batch: bool = True,
+        device: str = "cpu",
     ) -> "Drivers":
         design = design or Design()
-        compressors = checks.floats("compressor", compressor, (_core.COMPRESSOR_WEIGHTS,), batch=batch)
+        compressors = checks.floats("compressor", compressor, (_core.COMPRESSOR_WEIGHTS,), batch=batch, device=device)
         genomes = checks.floats(
-            "controllers" if batch else "controller", controllers, (design.controller_size,), batch=batch
+            "controllers" if batch else "controller", controllers, (design.controller_size,), batch=batch, device=device
         )
         if compressors.ndim == 2:
             compressors, genomes = checks.paired("compressor", compressors, 1, "controllers", genomes, 1)

@@ -19,9 +19,6 @@ _STREAM = 1
 # The final exam has this many times the random trials of a generation's.
 _FINAL_LENGTH = 16
 _RANDOM_OFFSET_M, _RANDOM_TURN_RAD = 3.0, 0.1
-# Away from home, staying on the track matters more than speed: distance counts only up to this average speed, and a
-# trial that ends early costs as much as driving for this long.
-_ENOUGH_M_PER_S, _FAILURE_SECONDS = 28.0, 10.0
 
 
 def home_tracks(config: RaceConfig, sim: str) -> list[Track]:
@@ -77,9 +74,10 @@ class Exam:
         return self._caution(course.run(drivers, self._compute)[0])
 
     def _caution(self, outcomes: Records) -> Floats:
-        surplus = np.maximum(outcomes["distance_m"] - _ENOUGH_M_PER_S * self._config.trial.seconds, 0)
+        """Away from home, to stay on the track matters more than to be fast."""
+        surplus = np.maximum(outcomes["distance_m"] - self._stage.enough_kmh / 3.6 * self._config.trial.seconds, 0)
         failed = outcomes["ending"] != ENDINGS.index("time")
-        scores = outcomes["fitness"] - surplus - np.float32(_ENOUGH_M_PER_S * _FAILURE_SECONDS) * failed
+        scores = outcomes["fitness"] - surplus - np.float32(self._stage.failure_m) * failed
         fitness: Floats = scores.mean(axis=1)
         return fitness
 

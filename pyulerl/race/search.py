@@ -28,4 +28,12 @@ def optimiser_of(
             seed=seed,
         )
     diagonal = search.optimiser == "diagonal-cma-es"
-    return CMAES(len(ranges), population=search.population, mean=centre, step=ranges, diagonal=diagonal, seed=seed)
+    return CMAES(
+        len(ranges),
+        population=search.population,
+        mean=centre,
+        step=ranges,
+        diagonal=diagonal,
+        mirrored=search.mirrored,
+        seed=seed,
+    )

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from pyulerl import _core, checks
 from pyulerl.checks import Floats, Frames
+from pyulerl.cuda import race as on_gpu
 from pyulerl.hardware import Compute
 from pyulerl.race.track import Circuit, Track, TrackLike
 
@@ -39,7 +40,10 @@ def _draw(track: TrackLike, places: ArrayLike, tilt: ArrayLike | None, compute: 
     circuit = _circuit(Track.load(track))
     located = circuit.locate(places)
     tilts = None if tilt is None else checks.floats("tilt", tilt, (*np.shape(places)[:-1], 2), batch=False)
-    frames = _core.render(circuit.segments, located, tilts, scene, compute.threads)
+    if compute.on_gpu:
+        frames: Frames = on_gpu.render(circuit.segments, located, tilts)
+    else:
+        frames = _core.render(circuit.segments, located, tilts, scene, compute.threads)
     return frames[0] if np.ndim(places) == 1 else frames
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+import pyulerl
 from pyulerl import tasks
 from pyulerl.config import Table, merged
 from pyulerl.errors import InputError
@@ -47,12 +48,8 @@ class RaceTask(Task[RaceConfig, RaceRun]):
                 table = merged(found, table) | {"start_from": found["start_from"]}
         return table
 
-    def check_ready(self, config: RaceConfig) -> None:
-        if config.sim == "torcs":
-            from pyulerl import torcs
-
-            if problem := torcs.readiness():
-                raise InputError(problem)
+    def missing_here(self, config: RaceConfig) -> str | None:
+        return pyulerl.torcs.readiness() if config.sim == "torcs" else None
 
     def stages(
         self, config: RaceConfig, champions: Mapping[str, Champions], compute: Compute

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyulerl import _core, checks
 from pyulerl.checks import Floats
+from pyulerl.cuda import race as on_gpu
+from pyulerl.cuda import runtime
 from pyulerl.errors import InputError
 from pyulerl.hardware import Compute
 from pyulerl.race.driver import Design, Drivers
@@ -73,8 +75,15 @@ class Course:
     ) -> tuple[Records, Records]:
         """(drivers, starts) outcomes, and with `record` their (drivers, starts, steps + 1) moments."""
         check_recording(record * len(drivers) * len(self._starts) * self._rules.steps, _core.MOMENT.itemsize)
+        if compute.on_gpu:
+            outcomes, moments = map(runtime.download, self.run_on_gpu(drivers, record=record))
+            return outcomes.view(_core.OUTCOME)[..., 0], moments.view(_core.MOMENT)[..., 0]
         course = self._circuit.segments, self._starts, self._quirks
         return _core.run_trials(*course, drivers.native(), self._rules.native(), record, compute.threads, shortcuts)
+
+    def run_on_gpu(self, drivers: Drivers, *, record: bool = False) -> tuple[Any, Any]:
+        course = self._circuit.segments, self._starts, self._quirks
+        return on_gpu.run_trials(course, drivers, self._rules.native(), self._rules.steps, record)
 
     def length(self, track: int = 0) -> float:
         return self.tracks[track].length
@@ -134,7 +143,12 @@ def evaluate(
     Returns:
         (N,) float32.
     """
-    drivers = Drivers.checked(compressor, controllers, design)
+    compute = Compute.of(threads, device)
+    drivers = Drivers.checked(compressor, controllers, design, device=compute.device)
     course = Course(both_ways([Track.load(track)]), rules=Rules(seconds))
-    fitness: Floats = course.run(drivers, Compute.of(threads, device))[0]["fitness"].min(axis=1)
+    if compute.on_gpu:  # the fitness is an outcome's first field
+        scores = runtime.like(course.run_on_gpu(drivers)[0][..., 0], drivers.compressors, drivers.controllers)
+    else:
+        scores = course.run(drivers, compute)[0]["fitness"]
+    fitness: Floats = scores.min(axis=1)
     return fitness[0] if drivers.controllers.ndim == 1 else fitness

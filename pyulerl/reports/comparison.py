@@ -4,13 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
-from pyulerl.errors import InputError
 from pyulerl.hardware import Compute
 from pyulerl.reports.page import Table, number
-from pyulerl.runs import files
 from pyulerl.runs.sets import RunSet
 from pyulerl.runs.task import Task
 
@@ -35,12 +32,10 @@ def trained_set(
 ) -> RunSet[Any]:
     """Trains whatever is still missing of the first `runs` seeds."""
     config = task.configure(seed=FIRST_SEED, **settings)
-    found: Any = task.create(config, folder, runs) if files.is_vacant(folder) else RunSet(task, folder)
-    if msgspec.to_builtins(found.config) != msgspec.to_builtins(config):
-        raise InputError(f"{folder} holds runs with other settings; choose another folder")
-    found.resize(runs)
+    task.check_ready(config, compute)
+    found = RunSet.create_or_open(task, config, folder, runs)
     task.finish(found, None, compute, progress)
-    return RunSet(task, folder)
+    return found
 
 
 def _cell(claim: Claim, results: Results, published_runs: int, judged: bool) -> str:

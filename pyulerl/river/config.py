@@ -9,6 +9,10 @@ from pyulerl.config import Config, Generations, Population, Probability, Scale, 
 from pyulerl.errors import InputError
 from pyulerl.river.world import PAPER_SIZE, PAPER_STONES, PAPER_TRAPS, check_terrain
 
+Count = Annotated[int, Meta(ge=0, le=100_000)]
+Worlds = Annotated[int, Meta(ge=1, le=100_000)]
+Age = Annotated[float, Meta(ge=0, le=1e9)]
+
 STRATEGIES = ("s-sm", "e-sm", "fn")
 
 
@@ -31,16 +35,35 @@ class Search(Settings, frozen=True, kw_only=True):
 
     population: Population = 100
     elites: Annotated[int, Meta(ge=1)] = 10
+    parents: Count = 0
+    patience: Count = 0
     mutation_rate: Probability = 0.25
+    mutate: Literal["one", "each"] = "one"
     initial_scale: Scale = 1.0
     mutation_scale: Scale = 1.0
     filter_initial_scale: Scale = 1.0
     filter_mutation_scale: Scale = 0.25
+    filter_encoding: Literal["plain", "normalised", "symmetric"] = "plain"
     reverse_children: bool = False
 
     def __post_init__(self) -> None:
         if self.elites >= self.population:
             raise InputError(f"{self.elites} elites leave no room for children in a population of {self.population}")
+        if self.parents > self.population:
+            raise InputError(f"a population of {self.population} does not have {self.parents} parents")
+
+
+class Refine(Settings, frozen=True, kw_only=True):
+    """What follows a search that has succeeded: `rounds` of a stage for the network and then one for the filter."""
+
+    rounds: Annotated[int, Meta(ge=0, le=100)] = 0
+    table_generations: Count = 40
+    table_worlds: Worlds = 96
+    filter_generations: Count = 60
+    filter_worlds: Worlds = 96
+    filter_step: Scale = 0.04
+    failure_age: Age = 300.0
+    judged_failure_age: Age = 3000.0
 
 
 class RiverConfig(Config, frozen=True, kw_only=True):
@@ -52,6 +75,7 @@ class RiverConfig(Config, frozen=True, kw_only=True):
     network: tuple[Annotated[float, Meta(ge=-1e30, le=1e30)], ...] = ()
     rules: Rules = Rules()
     search: Search = Search()
+    refine: Refine = Refine()
 
     def __post_init__(self) -> None:
         if self.network and self.strategy != "e-sm":
@@ -65,6 +89,11 @@ class RiverConfig(Config, frozen=True, kw_only=True):
 
 
 RECIPES: dict[str, Table] = {
+    "best": {
+        "search": {"population": 40, "elites": 3, "parents": 6, "patience": 15, "mutate": "each", "mutation_rate": 0.3}
+        | {"filter_encoding": "symmetric", "filter_mutation_scale": 1.0},
+        "refine": {"rounds": 3},
+    },
     "paper": {},
     "author": {"rules": {"step_limit": 200, "iota": 1.0}, "search": {"reverse_children": True}},
 }

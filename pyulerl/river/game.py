@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyulerl import _core, checks, config
 from pyulerl.checks import Floats
+from pyulerl.cuda import river as on_gpu
 from pyulerl.errors import InputError
 from pyulerl.hardware import Compute
 from pyulerl.river.config import RECIPES, STRATEGIES, Rules
@@ -34,21 +35,30 @@ def landscape(
 
     `filters` is (N, 9), or (9,) for all; None is the shunting model. Grids may have any side from 10 to 48.
     """
-    grids = checks.as_array("iota", iota)
+    compute = Compute.of(threads, device)
+    grids = checks.as_array("iota", iota, compute.device)
     side = (
         grids.shape[-1]
         if grids.ndim > 1 and SMALLEST_SIZE <= grids.shape[-1] == grids.shape[-2] <= _core.LARGEST_WORLD
         else PAPER_SIZE
     )
-    grids = checks.floats("iota", grids, (side, side))
+    grids = checks.floats("iota", grids, (side, side), device=compute.device)
     weights = None
     if filters is not None:
         grids, weights = checks.paired(
-            "iota", grids, 2, "filters", checks.floats("filters", filters, (_core.FILTER_WEIGHTS,)), 1
+            "iota",
+            grids,
+            2,
+            "filters",
+            checks.floats("filters", filters, (_core.FILTER_WEIGHTS,), device=compute.device),
+            1,
         )
-    return _core.landscapes(grids.reshape(-1, side, side), weights, Compute.of(threads, device).threads).reshape(
-        grids.shape
+        weights = weights.reshape(-1, _core.FILTER_WEIGHTS)
+    stack = grids.reshape(-1, side, side)
+    activities: Floats = (
+        on_gpu.landscapes(stack, weights) if compute.on_gpu else _core.landscapes(stack, weights, compute.threads)
     )
+    return activities.reshape(grids.shape)
 
 
 def robustness_seeds(count: int = TEST_WORLDS) -> NDArray[np.uint64]:
@@ -132,9 +142,11 @@ class Game:
             strategy, config.convert(table | config.tidy(rules, Rules), Rules) if table or rules else None, network
         )
 
-    def genomes(self, genomes: ArrayLike, *, batch: bool = True) -> Floats:
+    def genomes(self, genomes: ArrayLike, *, batch: bool = True, device: str = "cpu") -> Floats:
         """Weights that are not finite are let through: such an animat fails at once."""
-        return checks.floats(f"{self.strategy} genomes", genomes, (self.genome_size,), batch=batch, finite=False)
+        return checks.floats(
+            f"{self.strategy} genomes", genomes, (self.genome_size,), batch=batch, finite=False, device=device
+        )
 
     def table(self, genome: ArrayLike) -> NDArray[np.int8]:
         """The decision network's answers, (2, 5, 5), laid out like `REFERENCE_TABLE`."""
@@ -158,7 +170,15 @@ class Game:
         self, genomes: Floats, seed: int, first_stream: int, compute: Compute, elites: int = 0
     ) -> NDArray[np.int32]:
         """With `elites`, genomes below the best that many get -1, which saves playing most of their attempts."""
-        return self._native.score(genomes, self.rules.width, seed, first_stream, elites, compute.threads)
+        if compute.on_gpu:
+            stack, rules = genomes.reshape(-1, self.genome_size), self.rules
+            points = on_gpu.play(self._native, rules.size, stack, rules.width, seed=seed, first_stream=first_stream)
+            scores: NDArray[np.int32] = points.sum(axis=1, dtype=np.int32)
+        else:
+            scores = self._native.score(genomes, self.rules.width, seed, first_stream, elites, compute.threads)
+        if elites:
+            scores[scores < np.sort(scores)[-elites]] = -1
+        return scores
 
     def ages(
         self, genomes: Floats, seeds: NDArray[np.uint64], compute: Compute, width: int | None = None
@@ -167,6 +187,11 @@ class Game:
         rules = self.rules
         width = rules.width if width is None else width
         check_terrain(rules.size, width, rules.stones, rules.traps)
+        if compute.on_gpu:
+            ages: NDArray[np.int32] = on_gpu.play(
+                self._native, rules.size, genomes.reshape(-1, self.genome_size), width, seeds=seeds
+            )
+            return ages
         return self._native.ages(genomes, width, seeds, compute.threads)
 
 
@@ -211,12 +236,13 @@ def evaluate(
     finite scores 0.
     """
     game = Game.of(strategy, recipe, network, rules)
-    weights = game.genomes(genomes)
+    compute = Compute.of(threads, device)
+    weights = game.genomes(genomes, device=compute.device)
     seed, first_stream = (
         checks.whole("seed", seed, 0, MAX_WORLD_SEED),
         checks.whole("first_stream", first_stream, 0, checks.MAX_SEED),
     )
-    scores = game.score(weights, seed, first_stream, Compute.of(threads, device))
+    scores = game.score(weights, seed, first_stream, compute)
     return scores[0] if weights.ndim == 1 else scores
 
 
@@ -233,6 +259,6 @@ def robustness(
 ) -> dict[str, Any]:
     """The robustness test: `worlds`, `completion` (0 to 1) and `mean_age` (of the solved, or None)."""
     game = Game.of(strategy, recipe, network, rules)
-    return completion(
-        game.ages(game.genomes(genome, batch=False), robustness_seeds(worlds), Compute.of(threads, device))
-    )
+    compute = Compute.of(threads, device)
+    weights = game.genomes(genome, batch=False, device=compute.device)
+    return completion(game.ages(weights, robustness_seeds(worlds), compute))

@@ -1,51 +1,25 @@
 """The river's method: one population of animats, until one of them gets the top score."""
 
+import itertools
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pyulerl import _core, tasks
-from pyulerl.checks import Floats
+from pyulerl import tasks
 from pyulerl.config import Table
 from pyulerl.errors import InputError
-from pyulerl.evolution import Champions, SimpleGA, Stage
+from pyulerl.evolution import Champions, Stage
 from pyulerl.evolution.optimiser import Arrays
 from pyulerl.hardware import Compute
 from pyulerl.reports import page
 from pyulerl.river.config import RECIPES, RiverConfig
 from pyulerl.river.game import completion, robustness_seeds
 from pyulerl.river.run import STAGE, RiverRun, game_of
+from pyulerl.river.stages import filter_stage, search_stage, table_stage
 from pyulerl.river.statistics import TABLE_ROW
 from pyulerl.runs.task import PathLike, Task
-
-# Each use of randomness has its own stream.
-_SEARCH, _WORLDS = range(2)
-
-
-def _simple_ga_stage(config: RiverConfig, compute: Compute) -> Stage:
-    game, search = game_of(config), config.search
-    in_network = np.arange(game.genome_size) < game.has_network * _core.NETWORK_WEIGHTS
-    optimiser = SimpleGA(
-        game.genome_size,
-        population=search.population,
-        elites=search.elites,
-        initial_scale=np.where(in_network, search.initial_scale, search.filter_initial_scale),
-        mutation_rate=search.mutation_rate,
-        mutation_scale=np.where(in_network, search.mutation_scale, search.filter_mutation_scale),
-        reverse_children=search.reverse_children,
-        seed=config.stream(_SEARCH),
-    )
-    seed = int(config.stream(_WORLDS).generate_state(1, np.uint64)[0])
-
-    def evaluate(genomes: Floats, generation: int) -> NDArray[np.float64]:
-        # The GA looks only at who the elites are. At -inf, the others also stay out of the log's mean.
-        scores = game.score(genomes, seed, generation * len(genomes), compute, search.elites)
-        return np.where(scores < 0, -np.inf, scores)
-
-    return Stage(optimiser, evaluate, config.generations, STAGE, goal=game.top_score)
 
 
 def _network_of(path: PathLike) -> list[float]:
@@ -71,7 +45,16 @@ class RiverTask(Task[RiverConfig, RiverRun]):
     def stages(
         self, config: RiverConfig, champions: Mapping[str, Champions], compute: Compute
     ) -> Generator[Stage, None, None]:
-        yield _simple_ga_stage(config, compute)
+        yield search_stage(config, compute)
+        game, refine, champion = game_of(config), config.refine, champions[STAGE].genomes[-1]
+        if champions[STAGE].best < game.top_score:
+            return
+        kinds = [table_stage] * (game.has_network and refine.table_generations > 0)
+        kinds += [filter_stage] * (game.has_filter and refine.filter_generations > 0)
+        for number, kind in itertools.product(range(1, refine.rounds + 1), kinds):
+            stage = kind(config, champion, number, compute)
+            yield stage
+            champion = champions[stage.name].genomes[-1]
 
     def last_stage(self, config: RiverConfig) -> str:
         return STAGE
@@ -79,13 +62,14 @@ class RiverTask(Task[RiverConfig, RiverRun]):
     def conclude(
         self, config: RiverConfig, champions: Mapping[str, Champions], compute: Compute
     ) -> tuple[dict[str, Any], Arrays]:
-        game, genome, seeds = game_of(config), champions[STAGE].genomes[-1], robustness_seeds()
-        fitness = champions[STAGE].best
-        results = {
-            "solved": fitness >= game.top_score,
-            "fitness": fitness,
-            **completion(game.ages(genome, seeds, compute)),
+        game, genome, seeds = game_of(config), list(champions.values())[-1].genomes[-1], robustness_seeds()
+        search = champions[STAGE]
+        solved = search.best >= game.top_score
+        results: dict[str, Any] = {
+            "generations": search.generations[-1] if solved else config.generations,
+            "solved": solved,
         }
+        results |= {"fitness": search.best, **completion(game.ages(genome, seeds, compute))}
         worlds = list(game.play(game.world(int(seeds[0])), genome).worlds())
         x, y, carrying = np.array([(*world.position, world.carrying) for world in worlds]).T
         return results, {"x": x, "y": y, "carrying": carrying, "grid": worlds[0].grid}

@@ -57,8 +57,13 @@ def read_versioned(path: Path) -> Table:
     return table
 
 
-def write_json(path: Path, content: object) -> None:
-    files.write_atomically(path, encode_json(content))
+def create(settings: Config, out: Path | None) -> Path:
+    return files.create_folder(out, settings.task, CONFIG, msgspec.toml.encode(settings))
+
+
+def write_summary(run: "Run[Any]", results: dict[str, Any] | None, position: Position) -> None:
+    summary = Summary(FORMAT, results, position, msgspec.to_builtins(run.config))
+    files.write_atomically(run.path / SUMMARY, encode_json(summary))
 
 
 def encode_json(content: object) -> bytes:

@@ -1,6 +1,8 @@
 """Several runs that differ only in their seed, a sub-folder each."""
 
-from collections.abc import Iterator
+import contextlib
+import importlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -43,6 +45,17 @@ class RunSet(Generic[RunType]):
         checks.whole("the last seed", settings.seed + runs - 1, 0, checks.MAX_SEED)
         return RunSet(task, files.create_folder(out, task.NAME, SET, _description(settings, runs)))
 
+    @staticmethod
+    def create_or_open(task: "Task[Any, RunType]", settings: Config, path: Path, runs: int) -> "RunSet[RunType]":
+        """The set at `path` with its first `runs` seeds, keeping what is there. Runs beyond those stay too."""
+        if files.is_vacant(path):
+            return RunSet.create(task, settings, path, runs)
+        if not (path / SET).exists() or RunSet(task, path).config != settings:
+            raise InputError(f"{path} holds runs with other settings, or other files; choose another folder")
+        with files.locked(path):
+            files.write_atomically(path / SET, _description(settings, checks.whole("runs", runs, 1, MAX_RUNS)))
+        return RunSet(task, path)
+
     def __len__(self) -> int:
         return len(self.seeds)
 
@@ -54,27 +67,6 @@ class RunSet(Generic[RunType]):
 
     def __iter__(self) -> Iterator[RunType]:
         return (self[index] for index in range(len(self)))
-
-    def resize(self, runs: int) -> None:
-        """Takes in more seeds, or fewer. The folders of those left out stay."""
-        if checks.whole("runs", runs, 1, MAX_RUNS) != len(self):
-            with files.locked(self.path):
-                files.write_atomically(self.path / SET, _description(self.config, runs))
-            self.seeds = range(self.config.seed, self.config.seed + runs)
-
-    def complete(self, generations: int | None, compute: Compute, report: Report) -> "RunSet[RunType]":
-        """Trains whichever runs have not finished, spread over the cores."""
-        with files.locked(self.path):
-            if generations is not None:
-                self._set_length(generations)
-            waiting = [seed for seed in self.seeds if not self._is_finished(seed)]
-            done = len(self) - len(waiting)
-            report(Status("runs", self.path.name, done, len(self), None))
-            jobs = (pool.Job(self._prepared(seed), self.config.generations) for seed in waiting)
-            for _ in pool.train_all(jobs, len(waiting), compute, report):
-                done += 1
-                report(Status("runs", self.path.name, done, len(self), None))
-        return self
 
     def _member(self, seed: int) -> Path:
         return self.path / f"seed-{seed}"
@@ -97,5 +89,28 @@ class RunSet(Generic[RunType]):
 
     def _prepared(self, seed: int) -> Path:
         if files.is_vacant(self._member(seed)):
-            self.task.create(msgspec.structs.replace(self.config, seed=seed), self._member(seed))
+            folder.create(msgspec.structs.replace(self.config, seed=seed), self._member(seed))
         return self._member(seed)
+
+
+def complete(
+    sets: Sequence[RunSet[Any]], label: str, generations: int | None, compute: Compute, report: Report
+) -> None:
+    """Trains whichever runs of these sets have not finished, on this machine's cores or on a cluster."""
+    with contextlib.ExitStack() as locks:
+        for each in sets:
+            locks.enter_context(files.locked(each.path))
+            if generations is not None:
+                each._set_length(generations)
+        waiting = [(each, seed) for each in sets for seed in each.seeds if not each._is_finished(seed)]
+        total = sum(map(len, sets))
+
+        def prepared() -> Iterator[pool.Job]:
+            report(Status("runs", label, total - len(waiting), total, None))
+            yield from (pool.Job(each._prepared(seed), each.config.generations) for each, seed in waiting)
+
+        executor = pool if compute.scheduler is None or not waiting else importlib.import_module("pyulerl.runs.cluster")
+        for done, _ in enumerate(
+            executor.train_all(prepared(), len(waiting), compute, report), total - len(waiting) + 1
+        ):
+            report(Status("runs", label, done, total, None))

@@ -19,12 +19,17 @@ from pyulerl.hardware import Compute
 from pyulerl.progress import Report, progress_bars
 from pyulerl.reports import page
 from pyulerl.runs import files
-from pyulerl.runs.run import CONFIG, Run
-from pyulerl.runs.sets import RunSet
+from pyulerl.runs.run import Run, create
+from pyulerl.runs.sets import RunSet, complete
 from pyulerl.runs.training import Training
 
 PathLike = str | os.PathLike[str]
 RunType = TypeVar("RunType", bound=Run[Any])
+
+
+def _refuse_scheduler(compute: Compute) -> None:
+    if compute.scheduler is not None:
+        raise InputError("a scheduler takes whole sets of runs, so it goes only with --runs")
 
 
 class Task(ABC, Generic[ConfigType, RunType]):
@@ -61,8 +66,14 @@ class Task(ABC, Generic[ConfigType, RunType]):
     def tabulate(self, summaries: Sequence[Mapping[str, Any]]) -> page.Table:
         """The statistics of several runs."""
 
-    def check_ready(self, config: ConfigType) -> None:
-        """Refuses, before a folder is made, what this machine cannot train."""
+    def missing_here(self, config: ConfigType) -> str | None:
+        """What this machine lacks to train with these settings."""
+        return None
+
+    def check_ready(self, config: ConfigType, compute: Compute) -> None:
+        """Refuses at once, before any folder is made."""
+        if compute.scheduler is None and (problem := self.missing_here(config)):
+            raise InputError(problem)
 
     def configure(self, file: PathLike | None = None, **settings: Any) -> ConfigType:
         """`settings` beat the file, and the file beats the recipe. Without a seed, one is drawn."""
@@ -82,13 +93,16 @@ class Task(ABC, Generic[ConfigType, RunType]):
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
 
-    def create(self, config: ConfigType, out: PathLike | None, runs: int | None = None) -> RunType | RunSet[RunType]:
+    def create(
+        self, config: ConfigType, out: PathLike | None, runs: int | None, compute: Compute
+    ) -> RunType | RunSet[RunType]:
         """A folder that is ready to be trained: one run, or with `runs` a set of them."""
-        self.check_ready(config)
+        self.check_ready(config, compute)
         folder = None if out is None else Path(out)
         if runs is not None:
             return RunSet.create(self, config, folder, runs)
-        return self.run_type(files.create_folder(folder, self.NAME, CONFIG, msgspec.toml.encode(config)))
+        _refuse_scheduler(compute)
+        return self.run_type(create(config, folder))
 
     def advance(self, path: Path, generations: int | None, compute: Compute, report: Report) -> RunType:
         """Trains one run to its end, which `generations` moves."""
@@ -108,7 +122,9 @@ class Task(ABC, Generic[ConfigType, RunType]):
     ) -> RunType | RunSet[RunType]:
         with progress_bars(progress) as report:
             if isinstance(target, RunSet):
-                return target.complete(generations, compute, report)
+                complete([target], target.path.name, generations, compute, report)
+                return target
+            _refuse_scheduler(compute)
             return self.advance(target.path, generations, compute, report)
 
     @overload
@@ -126,6 +142,7 @@ class Task(ABC, Generic[ConfigType, RunType]):
         config: PathLike | None = None,
         threads: int | None = None,
         device: str = "cpu",
+        scheduler: Any = None,
         progress: bool = False,
         **settings: Any,
     ) -> RunType | RunSet[RunType]:
@@ -136,9 +153,10 @@ class Task(ABC, Generic[ConfigType, RunType]):
             runs: train this many, with seeds `seed`, `seed + 1`, ..., and return them as a sequence.
             out: the folder, which must be new or empty. By default a new one under runs/.
             config: a TOML file of settings.
+            scheduler: with `runs`, the address of a Dask scheduler, or a Client.
             progress: show progress bars on standard error.
             **settings: any key of such a file, like `seed=1` or `generations=50`; a table is a dict.
         """
-        compute = Compute.of(threads, device)
-        target = self.create(self.configure(config, recipe=recipe, **settings), out, runs)
+        compute = Compute.of(threads, device, scheduler)
+        target = self.create(self.configure(config, recipe=recipe, **settings), out, runs, compute)
         return self.finish(target, None, compute, progress)

@@ -45,7 +45,7 @@ class Training:
         """`stages` and `conclude` read `self.champions`; the latter gives the results and the trajectory."""
         position = self._position
         self._started = time.perf_counter() - position.seconds
-        self._write_summary(None)
+        folder.write_summary(self._run, None, position)
         self._log = log.LogWriter(self._run.path / folder.LOG, position.log_mark)
         for stage in stages:
             if stage.name not in self.champions:
@@ -63,7 +63,7 @@ class Training:
             "generations": position.generation,
             "evaluations": position.evaluations,
         }
-        self._write_summary(counts | {"seconds": round(position.seconds, 3)} | results)
+        folder.write_summary(self._run, counts | {"seconds": round(position.seconds, 3)} | results, position)
 
     def _evolve(self, stage: Stage) -> None:
         position, champions = self._position, self.champions[stage.name]
@@ -89,7 +89,7 @@ class Training:
         folder.write_champions(path, self.champions)
         state = stage.optimiser.state() if isinstance(stage.optimiser, Resumable) else {}
         files.write_arrays(path / folder.CHECKPOINT, state | {"position": np.array(msgspec.json.encode(position))})
-        self._write_summary(None)
+        folder.write_summary(self._run, None, position)
 
     def _restore(self, stage: Stage) -> None:
         if not isinstance(stage.optimiser, Resumable):
@@ -106,7 +106,3 @@ class Training:
             if "position" not in state:
                 raise ValueError("it is not a checkpoint (champions alone cannot continue a search)")
             return msgspec.json.decode(state.pop("position").item(), type=Position), state
-
-    def _write_summary(self, results: dict[str, Any] | None) -> None:
-        summary = folder.Summary(folder.FORMAT, results, self._position, msgspec.to_builtins(self._run.config))
-        folder.write_json(self._run.path / folder.SUMMARY, summary)

@@ -1,0 +1,1 @@
+"""The C++ sources. The package ships them because CuPy compiles the rules at run time."""

@@ -1,0 +1,122 @@
+// The race on the GPU. A block compresses one frame, draws one, or runs one whole trial.
+#include "cuda/cnn.cuh"
+#include "race/trial_step.hpp"
+
+namespace pyulerl {
+
+// Two threads share each column of the ground, and take its rows in turn.
+PYULERL_RULE void draw_in_block(const Location<float>& eye, const Tilt<float>& tilt,
+                                const Segment<float>* segments, bool cleans, uint8_t* frame) {
+  constexpr int kGroundRows = kFrameSize - kSkyRows, kStride = kCnnThreads / kFrameSize;
+  const int column = threadIdx.x % kFrameSize, first_row = threadIdx.x / kFrameSize;
+  const float left = column_left<kFrameSize>(static_cast<float>(column)), dip = column_dip(tilt, left);
+  const auto paint = [&](float from, auto colour_at) {
+    for (int row = first_row; row < kGroundRows; row += kStride) {
+      const float onward = ground_distance<kFrameSize>(dip, row) - from;
+      if (onward < 0) break;
+      const int colour = colour_at(onward);
+      frame[(kSkyRows + row) * kFrameSize + column] = static_cast<uint8_t>(cleans ? cleaned(colour) : colour);
+    }
+  };
+  Rays<float> ray = rays_from(eye.pose, left);
+  Segment<float> segment = eye.segment;
+  float blocked = kNever;
+  // A ray goes on the way that it first left, forwards or backwards.
+  for (int way = 0; ray.entered <= ground_distance<kFrameSize>(dip, 0);) {
+    const Crossing<float> crossing = crossing_of(ray.pose, segment.curvature);
+    paint(ray.entered, [&](float onward) {
+      return ground_colour(crossing, segment.curvature, onward, kSaturation.road, kSaturation.kerb,
+                           kSaturation.grass);
+    });
+    Rays<float> ahead, behind;
+    cross_segment(ray, crossing, segment, kBarrier, blocked, ahead, behind);
+    if (way == 0) way = ahead.entered < behind.entered ? 1 : -1;
+    segment = gather(segments, way > 0 ? segment.next : segment.previous);
+    ray = way > 0 ? ahead : Rays<float>{out_of_frame(behind.pose, segment.end), behind.entered};
+  }
+  paint(blocked, [](float) { return kSaturation.barrier; });
+}
+
+PYULERL_RULE void draw_sky_in_block(uint8_t* frame) {
+  for (int at = threadIdx.x; at < kSkyRows * kFrameSize; at += kCnnThreads) frame[at] = kSaturation.sky;
+}
+
+// Block i is item `first` + i of a CompressBatch.
+extern "C" __global__ void __launch_bounds__(kCnnThreads)
+    compress_frames(size_t first, const float* weights, const uint8_t* frames, size_t frames_count,
+                    int activation, float* features) {
+  __shared__ CnnMemory memory;
+  const size_t item = first + blockIdx.x;
+  load_weights(memory, weights + item / frames_count * kCompressorWeights);
+  struct alignas(16) Chunk {
+    unsigned words[4];
+  };
+  const auto* from = reinterpret_cast<const Chunk*>(frames + item % frames_count * kFramePixels);
+  for (int at = threadIdx.x; at < kFramePixels / 16; at += kCnnThreads)
+    reinterpret_cast<Chunk*>(memory.frame)[at] = from[at];
+  compress_in_block(memory, static_cast<Activation>(activation), 0, false);
+  if (threadIdx.x < kFeatures) features[item * kFeatures + threadIdx.x] = memory.features()[threadIdx.x];
+}
+
+extern "C" __global__ void __launch_bounds__(kCnnThreads)
+    render_places(size_t first, const Segment<float>* segments, const Place* places, const Tilt<float>* tilts,
+                  uint8_t* frames) {
+  const size_t item = first + blockIdx.x;
+  draw_sky_in_block(frames + item * kFramePixels);
+  draw_in_block(eye_of(locate(places[item], segments), segments),
+                tilts ? tilts[item] : tilt_of(car_at_speed(0)), segments, false,
+                frames + item * kFramePixels);
+}
+
+// What the first thread keeps for the block. In shared memory, it does not take every thread's registers.
+struct TrialMemory {
+  Genome<float> genome;
+  Mind<float> mind;
+  Racer<float> racer;
+  Tally<float> tally;
+  Location<float> eye;
+  Features<float> features[2];
+};
+
+// Block i is item `first` + i of a TrialBatch. `settings` holds a Design and then TrialRules.
+extern "C" __global__ void __launch_bounds__(kCnnThreads, 5)
+    run_trials(size_t first, const Segment<float>* segments, const Place* starts, const Quirks<float>* quirks,
+               size_t starts_count, const float* compressors, size_t compressor_stride,
+               const float* controllers, const uint8_t* settings, Outcome* outcomes, Moment* moments) {
+  __shared__ CnnMemory cnn;
+  __shared__ TrialMemory own;
+  const Design design = *reinterpret_cast<const Design*>(settings);
+  const TrialRules rules = *reinterpret_cast<const TrialRules*>(settings + sizeof(Design));
+  const Drivers drivers = {design, 0, compressors, compressor_stride, controllers};
+  const size_t trial = first + blockIdx.x;
+  const bool leads = threadIdx.x == 0;
+  if (moments) moments += trial * (rules.steps + 1);
+  load_weights(cnn, compressor_of(drivers, trial / starts_count));
+  draw_sky_in_block(cnn.frame);
+  if (leads) {
+    own.genome = genome_of(drivers, trial / starts_count);
+    own.mind = {}, own.tally = {}, own.features[1] = {};
+    own.racer = racer_at(starts, quirks, trial % starts_count, segments);
+    own.eye = eye_of(own.racer.at, segments);
+    if (moments) moments[0] = moment_of(own.racer, {});
+  }
+  for (int unchanged_rows = 0; __syncthreads(), ending_of(own.tally, rules) == kRunning;) {
+    draw_in_block(own.eye, tilt_of(own.racer.car), segments, design.cleans, cnn.frame);
+    for (int side = 0; side <= design.symmetric; ++side, unchanged_rows = kSkyRows) {
+      compress_in_block(cnn, design.activation, unchanged_rows, side);
+      for (int i = 0; leads && i < kFeatures; ++i) own.features[side].values[i] = cnn.features()[i];
+    }
+    if (!leads) continue;
+    const Mind<float> before = own.mind;
+    own.mind = decide(design, own.genome, before, own.features[0], own.features[1]);
+    count_outputs(own.tally, before, own.mind);
+    Racer<float> racer = own.racer;
+    drive_one_step(racer, own.tally, command_of(own.mind), segments);
+    own.racer = racer;
+    own.eye = eye_of(racer.at, segments);
+    if (moments) moments[static_cast<int>(own.tally.steps)] = moment_of(racer, command_of(own.mind));
+  }
+  if (leads) outcomes[trial] = outcome_of(own.tally, rules);
+}
+
+}  // namespace pyulerl

@@ -1,0 +1,43 @@
+// A trial in the built-in simulator: how it starts, and what follows each of the driver's commands.
+#pragma once
+
+#include "race/batches.hpp"
+#include "race/drive.hpp"
+
+namespace pyulerl {
+
+PYULERL_RULE Racer<float> racer_at(const Place* starts, const Quirks<float>* quirks, size_t start,
+                                   const Segment<float>* segments) {
+  Racer<float> racer = {car_at_speed(0), locate(starts[start], segments), 0};
+  if (quirks) racer.car.quirks = quirks[start];
+  return racer;
+}
+
+template <class F>
+PYULERL_RULE void drive_one_step(Racer<F>& racer, Tally<F>& tally, const Command<F>& command,
+                                 const Segment<float>* segments) {
+  constexpr CarModel kModel;
+  choose_gear(racer.car);
+  PYULERL_NO_UNROLL for (int tick = 0; tick < kTicksPerStep; ++tick)
+      step_racer(kModel, racer, command, segments);
+  count_step(tally, distance_raced(racer.at), bearing_of(racer.at).left, racer.car.forward * kKmhPerMps,
+             racer.damage);
+}
+
+PYULERL_RULE Moment moment_of(const Racer<float>& racer, const Command<float>& command) {
+  const Bearing<float> bearing = bearing_of(racer.at);
+  const Direction<float> heading = turned_back(racer.at.pose.heading, bearing.track);
+  const Tilt<float> tilt = tilt_of(racer.car);
+  return {distance_raced(racer.at),
+          bearing.left,
+          heading.cos,
+          heading.sin,
+          racer.car.forward,
+          racer.damage,
+          tilt.pitch,
+          tilt.roll,
+          command.steer,
+          command.pedal};
+}
+
+}  // namespace pyulerl

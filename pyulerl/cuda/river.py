@@ -1,0 +1,55 @@
+"""Launches the river's kernels. Arguments have been checked, and mean what they mean in `pyulerl._core`."""
+
+from typing import Any
+
+import numpy as np
+
+from pyulerl import _core
+from pyulerl.cuda import runtime
+from pyulerl.cuda.runtime import like, spans, upload
+
+_TEAMS, _THREADS = 2, 32
+_ITEMS_AT_ONCE = 500_000
+
+
+def _launch(kernel: str, size: int, count: int, *arguments: Any) -> None:
+    for first, end in spans(count, _ITEMS_AT_ONCE):
+        runtime.launch(
+            ("river", size), kernel, -((first - end) // _TEAMS), _THREADS, np.uint64(first), np.uint64(end), *arguments
+        )
+
+
+@runtime.within_memory()
+def landscapes(iotas: Any, filters: Any) -> Any:
+    parts = []
+    for part in runtime.slices(iotas, 8 * iotas.shape[-1] ** 2):
+        some = upload(iotas[part])
+        activities = runtime.cupy().empty_like(some)
+        _launch(
+            "settle_landscapes",
+            iotas.shape[-1],
+            len(some),
+            some,
+            None if filters is None else upload(filters[part]),
+            activities,
+        )
+        parts.append(like(activities, iotas, filters))
+    return runtime.joined(parts)
+
+
+@runtime.within_memory()
+def play(
+    game: _core.Game, size: int, genomes: Any, width: int, *, seeds: Any = None, seed: int = 0, first_stream: int = 0
+) -> Any:
+    """(N, D) genomes -> their ages in the worlds of `seeds`; or without those, the points of each of their attempts."""
+    each = _core.ATTEMPTS if seeds is None else len(seeds)
+    results = runtime.cupy().empty((len(genomes), each), np.int32)
+    arguments = (
+        upload(np.frombuffer(bytes(game), np.uint8)),
+        upload(genomes),
+        np.int32(width),
+        np.uint64(each),
+        upload(seeds),
+    )
+    _launch("play_worlds", size, results.size, *arguments, np.uint64(seed), np.uint64(first_stream), results)
+    return like(results, genomes)
