@@ -13,7 +13,7 @@ from pyulerl.torcs import course as torcs_course
 from tests.conftest import needs_torcs
 
 pytestmark = needs_torcs
-TRIALS = 10
+TRIALS = 24
 
 
 @pytest.mark.parametrize("name", ["torcs step", "torcs step, no shortcuts", "torcs step, two servers"])

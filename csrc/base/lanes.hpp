@@ -51,16 +51,17 @@ PYULERL_RULE void store(void* to, Vector vector) {
   __builtin_memcpy(to, &vector, sizeof vector);
 }
 
-PYULERL_RULE Floats fused(Floats a, Floats b, Floats c) {
 #if defined(__FMA__)
-  return PYULERL_X86(fmadd)(a, b, c);
+PYULERL_RULE Floats fused(Floats a, Floats b, Floats c) { return PYULERL_X86(fmadd)(a, b, c); }
 #elif defined(__aarch64__)
-  return vfmaq_f32(c, a, b);
+PYULERL_RULE Floats fused(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 #else
+// A library call for each lane. Inlining those would gain nothing, and take minutes to compile.
+__attribute__((noinline, const)) static Floats fused(Floats a, Floats b, Floats c) {
   for (int lane = 0; lane < kLanes; ++lane) c[lane] = fused(a[lane], b[lane], c[lane]);
   return c;
-#endif
 }
+#endif
 
 #if defined(PYULERL_X86)
 // These instructions are defined as compare-and-select, NaN and signed zero included.

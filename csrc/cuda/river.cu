@@ -39,11 +39,12 @@ PYULERL_RULE void settle_tile(const Team& team, const float* weights, Tile& cell
   }
   PYULERL_NO_UNROLL for (int update = 1; update <= kUpdates; ++update) {
     PYULERL_UNROLL for (int i = 0; i < kTile; ++i) {
-      PYULERL_UNROLL for (int j = 0; j < kTile; ++j) cells[i][j] = iota[i][j];
+      PYULERL_UNROLL for (int j = 0; j < kTile; ++j) cells[i][j] =
+          Filtered ? iota[i][j] : shunting_source(iota[i][j]);
       const auto n = [&](int dx, int y) { return field[i + dx][y]; };
-      Filtered ? filter(cells[i], n, taps) : shunt(cells[i], n);
+      Filtered ? filter(cells[i], n, taps) : shunt(cells[i], n, 1.f);
     }
-    if (update == kUpdates) return;
+    if (update == kUpdates) break;
     PYULERL_UNROLL for (int i = 0; i < kTile; ++i) {
       PYULERL_UNROLL for (int j = 0; j < kTile; ++j) field[i + 1][j + 1] =
           team.inside(i, j) ? positive_part(cells[i][j]) : 0;
@@ -56,6 +57,9 @@ PYULERL_RULE void settle_tile(const Team& team, const float* weights, Tile& cell
       field[i][0] = team.from(0, -1, field[i][kTile]);
       field[i][kTile + 1] = team.from(0, 1, field[i][1]);
     }
+  }
+  PYULERL_UNROLL for (int i = 0; i < (Filtered ? 0 : kTile); ++i) {
+    PYULERL_UNROLL for (int j = 0; j < kTile; ++j) cells[i][j] = shunting_result(iota[i][j], cells[i][j]);
   }
 }
 

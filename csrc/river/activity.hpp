@@ -10,13 +10,27 @@ namespace pyulerl {
 constexpr int kUpdates = 50;
 constexpr float kActivityCap = 15.f;
 
-// The sum's order is the same for a cell and its mirror image, so that they stay exactly tied.
+// In the shunting model a cell with negative iota keeps it. Such a cell is updated from an iota that no
+// neighbours can outweigh, so that it feeds them nothing, and gets its own back at the end.
+template <class F>
+PYULERL_RULE F shunting_source(F iota) {
+  return iota < 0.f ? all<F>(-1e30f) : iota;
+}
+
+template <class F>
+PYULERL_RULE F shunting_result(F iota, F activity) {
+  return iota < 0.f ? iota : activity;
+}
+
+// The sum's order is the same for a cell and its mirror image, so that they stay exactly tied. Adding by a
+// multiply-add with `one` gives the same bits, and shares the work with units that would otherwise be idle.
 template <class F, int Count, class Neighbours>
-PYULERL_RULE void shunt(F (&cells)[Count], Neighbours n) {
+PYULERL_RULE void shunt(F (&cells)[Count], Neighbours n, F one) {
   PYULERL_UNROLL for (int y = 0; y < Count; ++y) {
     const auto sides = [&](int dx) PYULERL_INLINE { return n(dx, y) + n(dx, y + 2); };
-    const F around = ((sides(0) + n(0, y + 1)) + (sides(2) + n(2, y + 1))) + sides(1);
-    cells[y] = cells[y] < 0.f ? cells[y] : min(fused(around, all<F>(0.125f), cells[y]), all<F>(kActivityCap));
+    const auto line = [&](int dx) PYULERL_INLINE { return fused(sides(dx), one, n(dx, y + 1)); };
+    const F around = fused(line(0) + line(2), one, sides(1));
+    cells[y] = min(fused(around, all<F>(0.125f), cells[y]), all<F>(kActivityCap));
   }
 }
 

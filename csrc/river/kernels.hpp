@@ -31,26 +31,39 @@ Animat member(const Population& population, size_t index) {
   return animat_of(population.strategy, population.genomes + index * genome_size(population.strategy));
 }
 
-void settle_landscapes(const void* untyped, Worker& worker) {
-  const auto& batch = *static_cast<const LandscapeBatch*>(untyped);
-  const Grid grid = grid_of(batch.size);
-  const int cells = grid.size * grid.size;
-  int slots[kMostCells];
-  for (int x = 0, *slot = slots; x < grid.size; ++x) {
-    for (int y = 0; y < grid.size; ++y) *slot++ = slot_of(grid, x, y);
-  }
+// Size is a constant for the paper's grid, which turns the reordering into shuffles, and otherwise 0.
+template <int Size>
+void settle_landscapes_of(const LandscapeBatch& batch, Worker& worker) {
+  const Grid grid = grid_of(Size ? Size : batch.size);
+  const int size = Size ? Size : grid.size, tile = (size + kTilesAcross - 1) / kTilesAcross;
+  const auto for_each_cell = [&](auto visit) PYULERL_INLINE {
+    for (int i = 0; i < tile; ++i) {
+      for (int j = 0; j < tile; ++j) {
+        PYULERL_UNROLL for (int t = 0; t < kTiles; ++t) {
+          const int x = t / kTilesAcross * tile + i, y = t % kTilesAcross * tile + j;
+          if (Size || (x < size && y < size)) visit((i * tile + j) * kTiles + t, x * size + y);
+        }
+      }
+    }
+  };
   alignas(64) float iota[kMostCells], activity[kMostCells];
   for (int slot = 0; slot < grid.slots; ++slot) iota[slot] = 0;
   for (Span span; (span = worker.claim(16)).begin < span.end;) {
     for (size_t i = span.begin; i < span.end; ++i) {
-      PYULERL_UNROLL for (int cell = 0; cell < cells; ++cell) iota[slots[cell]] =
-          batch.iotas[i * cells + cell];
+      const float* __restrict from = batch.iotas + i * size * size;
+      float* __restrict to = batch.activities + i * size * size;
+      for_each_cell([&](int slot, int cell) PYULERL_INLINE { iota[slot] = from[cell]; });
       settle(grid, iota, batch.filters ? batch.filters + i * kFilterWeights : nullptr, batch.shortcuts,
              activity);
-      PYULERL_UNROLL for (int cell = 0; cell < cells; ++cell) batch.activities[i * cells + cell] =
-          activity[slots[cell]];
+      for_each_cell([&](int slot, int cell) PYULERL_INLINE { to[cell] = activity[slot]; });
     }
   }
+}
+
+void settle_landscapes(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const LandscapeBatch*>(untyped);
+  batch.size == kPaperSize ? settle_landscapes_of<kPaperSize>(batch, worker)
+                           : settle_landscapes_of<0>(batch, worker);
 }
 
 // A score that `elites` genomes have reached already. It depends on timing, but never exceeds the final one.

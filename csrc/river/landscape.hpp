@@ -1,6 +1,8 @@
 // The CPU's loops around the landscape's rule, with a tile of the grid in each lane.
 #pragma once
 
+#include <initializer_list>
+
 #include "base/lanes.hpp"
 #include "river/activity.hpp"
 #include "river/world.hpp"
@@ -23,30 +25,39 @@ template <int Tile, bool Filtered>
 class Landscape {
   static constexpr int kParts = kTiles / kLanes;
   static constexpr int kSide = (Tile ? Tile : kLargestSize / kTilesAcross) + 2;
-  // The positive part of the activity, with a border that repeats the edges of the neighbouring tiles.
+  // The positive part of the activity, with room for a border.
   using Field = Floats[kSide][kSide][kParts];
 
  public:
   Landscape(const Grid& grid, const float* iota, const float* taps) : grid_(grid), iota_(iota) {
-    for (int k = 0; Filtered && k < 9; ++k) taps_[k] = all<Floats>(taps[k]);
+    for (int k = 0; k < 9; ++k) taps_[k] = all<Floats>(Filtered ? taps[k] : 1.f);
+    for_each_cell([&](int i, int j, int part) PYULERL_INLINE {
+      const Floats own = load<Floats>(iota + slot(i, j, part));
+      sources_[i][j][part] = Filtered ? own : shunting_source(own);
+    });
   }
 
   void settle(bool shortcuts, float* activity) {
-    Field even = {}, odd, earlier = {};
+    Field even = {}, odd, earlier;
     // Once the field is as it was kPeriod updates ago, all further whole periods would change nothing.
     constexpr int kPeriod = 4;
     static_assert((kUpdates - 2) % kPeriod == 0);
     for (int done = 0; done < kUpdates - 2; done += kPeriod) {
-      for (int pair = 0; pair < kPeriod / 2; ++pair) update(even, odd), update(odd, even);
-      if (shortcuts && repeats(even, earlier)) break;
+      PYULERL_NO_UNROLL for (int pair = 0; pair < kPeriod / 2; ++pair) update(even, odd), update(odd, even);
+      if (shortcuts && Filtered && repeats(even, earlier, done == 0)) break;
     }
     update(even, odd);
-    advance(odd, [&](int i, int j, int part, Floats value)
-                     PYULERL_INLINE { store(activity + slot(i, j, part), value); });
+    advance(odd, [&](int i, int j, int part, Floats value) PYULERL_INLINE {
+      const int at = slot(i, j, part);
+      store(activity + at, Filtered ? value : shunting_result(load<Floats>(iota_ + at), value));
+    });
   }
 
  private:
-  PYULERL_INLINE int tile() const { return Tile ? Tile : grid_.tile; }
+  PYULERL_INLINE int tile() const {
+    if (!Tile && (grid_.tile < 1 || grid_.tile > kSide - 2)) __builtin_unreachable();
+    return Tile ? Tile : grid_.tile;
+  }
   PYULERL_INLINE int slot(int i, int j, int part) const {
     return ((i - 1) * tile() + j - 1) * kTiles + part * kLanes;
   }
@@ -78,10 +89,11 @@ class Landscape {
       count(1, tile(), [&](int i) PYULERL_INLINE {
         for (int j = 1; j <= tile(); j += kLine) {
           Floats cells[kLine];
-          PYULERL_UNROLL for (int y = 0; y < kLine; ++y) cells[y] =
-              load<Floats>(iota_ + slot(i, j + y, part));
-          const auto n = [&](int dx, int y) PYULERL_INLINE { return field[i + dx - 1][j + y - 1][part]; };
-          Filtered ? filter(cells, n, taps_) : shunt(cells, n);
+          PYULERL_UNROLL for (int y = 0; y < kLine; ++y) cells[y] = sources_[i][j + y][part];
+          const auto n = [&](int dx, int y) PYULERL_INLINE {
+            return Tile ? at(field, i + dx - 1, j + y - 1, part) : field[i + dx - 1][j + y - 1][part];
+          };
+          Filtered ? filter(cells, n, taps_) : shunt(cells, n, taps_[0]);
           PYULERL_UNROLL for (int y = 0; y < kLine; ++y)
               emit(i, j + y, part, Tile ? cells[y] : unless_padding(cells[y], i, j, part));
         }
@@ -95,41 +107,62 @@ class Landscape {
     return (x > y ? x : y) <= grid_.size ? activity : Floats{};
   }
 
-  __attribute__((noinline)) void update(const Field& __restrict from, Field& __restrict to) const {
-    advance(from, [&](int i, int j, int part, Floats value)
-                      PYULERL_INLINE { to[i][j][part] = positive_part(value); });
-    fill_border(to);
+  // With one part the field nearly fits in the registers, so inlining pays. With more it only slows the
+  // build.
+  PYULERL_INLINE void update(const Field& from, Field& to) const {
+    Tile&& kParts == 1 ? update_here(from, to) : update_apart(from, to);
   }
 
-  PYULERL_INLINE void fill_border(Field& field) const {
+  __attribute__((noinline)) void update_apart(const Field& __restrict from, Field& __restrict to) const {
+    update_here(from, to);
+  }
+
+  PYULERL_INLINE void update_here(const Field& __restrict from, Field& __restrict to) const {
+    advance(from, [&](int i, int j, int part, Floats value)
+                      PYULERL_INLINE { to[i][j][part] = positive_part(value); });
+    if (!Tile) fill_border(to);
+  }
+
+  // Cells 0 and tile() + 1 are the edges of the neighbouring tiles.
+  PYULERL_INLINE Floats at(const Field& field, int i, int j, int part) const {
     const int last = tile();
-    PYULERL_UNROLL for (int part = 0; part < kParts; ++part) {
-      count(1, last, [&](int j) PYULERL_INLINE {
-        field[0][j][part] =
-            shuffle<from_lower_x>(part ? field[last][j][part - 1] : Floats{}, field[last][j][part]);
-        field[last + 1][j][part] =
-            shuffle<from_higher_x>(field[1][j][part], part + 1 < kParts ? field[1][j][part + 1] : Floats{});
-      });
-      count(0, last + 1, [&](int i) PYULERL_INLINE {
-        field[i][0][part] = shuffle<from_lower_y>(field[i][last][part], Floats{});
-        field[i][last + 1][part] = shuffle<from_higher_y>(field[i][1][part], Floats{});
-      });
+    const auto along_x = [&](int y) PYULERL_INLINE {
+      if (i == 0)
+        return shuffle<from_lower_x>(part ? field[last][y][(part + kParts - 1) % kParts] : Floats{},
+                                     field[last][y][part]);
+      if (i <= last) return field[i][y][part];
+      return shuffle<from_higher_x>(field[1][y][part],
+                                    part + 1 < kParts ? field[1][y][(part + 1) % kParts] : Floats{});
+    };
+    if (j == 0) return shuffle<from_lower_y>(along_x(last), Floats{});
+    return j <= last ? along_x(j) : shuffle<from_higher_y>(along_x(1), Floats{});
+  }
+
+  // Without unrolled loops, it is cheaper to store the border than to test every index.
+  void fill_border(Field& field) const {
+    const int edge = tile() + 1;
+    for (int part = 0; part < kParts; ++part) {
+      for (int k = 0; k <= edge; ++k) {
+        for (const int side : {0, edge})
+          field[side][k][part] = at(field, side, k, part), field[k][side][part] = at(field, k, side, part);
+      }
     }
   }
 
   // Also makes `earlier` a copy of `field`.
-  PYULERL_INLINE bool repeats(const Field& field, Field& earlier) const {
+  PYULERL_INLINE bool repeats(const Field& field, Field& earlier, bool first) const {
     Ints changed{};
     for_each_cell([&](int i, int j, int part) PYULERL_INLINE {
-      changed |= (Ints)field[i][j][part] ^ (Ints)earlier[i][j][part];
+      if (!first) changed |= (Ints)field[i][j][part] ^ (Ints)earlier[i][j][part];
       earlier[i][j][part] = field[i][j][part];
     });
-    return !any(changed != 0);
+    return !first && !any(changed != 0);
   }
 
   const Grid& grid_;
   const float* iota_;
   Floats taps_[9];
+  Field sources_;
 };
 
 // `iota` and `activity` are in the grid's order. A null filter is the shunting model.

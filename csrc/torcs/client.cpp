@@ -1,7 +1,6 @@
 #include "torcs/client.hpp"
 
 #include <netdb.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -38,6 +37,8 @@ void Client::connect() {
   const bool connected = socket_ >= 0 && ::connect(socket_, found->ai_addr, found->ai_addrlen) == 0;
   freeaddrinfo(found);
   if (!connected) throw ServerError(std::strerror(errno));
+  const timeval between_checks{0, 50'000};
+  setsockopt(socket_, SOL_SOCKET, SO_RCVTIMEO, &between_checks, sizeof between_checks);
 }
 
 // A datagram that is not sent looks like one that was lost, and has the same cure.
@@ -45,18 +46,15 @@ void Client::send(std::string_view text) { (void)!::send(socket_, text.data(), t
 
 bool Client::receive(double seconds) {
   for (const double deadline = now() + seconds;;) {
-    const ssize_t size = recv(socket_, incoming_.data(), incoming_.size(), MSG_DONTWAIT);
+    const ssize_t size = recv(socket_, incoming_.data(), incoming_.size(), seconds > 0 ? 0 : MSG_DONTWAIT);
     if (size >= 0) {
       received_ = {incoming_.data(), static_cast<size_t>(size)};
       return true;
     }
     // A closed port is no error before the race: the forks close theirs while they reload.
     if (errno == ECONNREFUSED && racing_) throw ServerError("it has gone away");
-    const double left = deadline - now();
-    if (left <= 0) return false;
+    if (now() >= deadline) return false;
     if (interrupted_()) throw Interrupted{};
-    pollfd readable{socket_, POLLIN, 0};
-    poll(&readable, 1, 1 + static_cast<int>(1000 * std::min(left, 0.05)));
   }
 }
 

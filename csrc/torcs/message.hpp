@@ -34,7 +34,10 @@ inline float parse_number(std::string_view word) {
     exponent *= exponent_sign;
   }
   if (at < word.size() || whole + decimals == 0) return NAN;
-  if (exponent != decimals) value *= std::pow(10., exponent - decimals);
+  constexpr double kTenths[] = {1,    1e-1, 1e-2,  1e-3,  1e-4,  1e-5,  1e-6,  1e-7,
+                                1e-8, 1e-9, 1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15};
+  const double shift = decimals - exponent;
+  value *= shift >= 0 && shift < 16 ? kTenths[static_cast<int>(shift)] : std::pow(10., -shift);
   return value < 1e38 ? static_cast<float>(value_sign * value) : NAN;
 }
 

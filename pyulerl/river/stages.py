@@ -125,7 +125,13 @@ def filter_stage(config: RiverConfig, champion: Floats, turn: int, compute: Comp
     )
     optimiser, refine = Decoded(strategy, _replacing(champion, slice(-_TAPS, None))), config.refine
     return _refining(
-        config, f"filter-{turn}", (_FILTER, turn), optimiser, refine.filter_generations, turn * refine.filter_worlds, compute
+        config,
+        f"filter-{turn}",
+        (_FILTER, turn),
+        optimiser,
+        refine.filter_generations,
+        turn * refine.filter_worlds,
+        compute,
     )
 
 
