@@ -93,6 +93,13 @@ def convert(table: Table, kind: type[SettingsType]) -> SettingsType:
         raise InputError(problem) from None
 
 
+def changed(settings: SettingsType, changes: Mapping[str, Any]) -> SettingsType:
+    """A checked copy with other values for some keys. None changes nothing."""
+    if not changes:
+        return settings
+    return convert(merged(msgspec.to_builtins(settings), tidy(changes, type(settings))), type(settings))
+
+
 def with_generations(config: ConfigType, generations: int) -> ConfigType:
     return msgspec.structs.replace(config, generations=checks.whole("generations", generations, 1, MAX_GENERATIONS))
 

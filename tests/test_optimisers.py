@@ -8,6 +8,7 @@ from pyulerl.evolution import CMAES, Champions, CoSyNE, SimpleGA, Stage, evolve
 from tests.conftest import same_bits
 
 OPTIMISERS = {"cosyne": CoSyNE, "ga": SimpleGA, "cma": CMAES, "diagonal": functools.partial(CMAES, diagonal=True)}
+OPTIMISERS["mirrored"] = functools.partial(CMAES, mirrored=True)
 each_optimiser = pytest.mark.parametrize("make", OPTIMISERS.values(), ids=OPTIMISERS)
 
 

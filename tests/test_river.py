@@ -168,6 +168,23 @@ def test_huge_weights_give_the_same_bits_everywhere(rng, on_each_isa):
     assert same_bits(*on_each_isa(lambda: river.evaluate(genomes)))
 
 
+@pytest.mark.parametrize("strategy", ["s-sm", "e-sm", "fn"])
+def test_the_best_recipe_gives_plain_weights_that_beat_its_own_first_success(strategy):
+    run = river.train(
+        seed=1, strategy=strategy, refine={"rounds": 1, "filter_generations": 20, "table_generations": 20}
+    )
+    assert (
+        run.config.recipe == "best"
+        and run.summary["solved"]
+        and run.summary["generations"] == run.champions["animat"].generations[-1]
+    )
+    first, final = (river.robustness(genome, strategy, 1000) for genome in (run.champion_of("animat"), run.champion))
+    assert final == run.robustness(1000)
+    assert (
+        final["mean_age"] + 300 * (1 - final["completion"]) <= first["mean_age"] + 300 * (1 - first["completion"]) + 0.5
+    )
+
+
 def test_a_world_steps_and_copies():
     world = World("." * 20 + "\nAo~X" + "." * 16 + "\nR" + "." * 19 + ("\n" + "." * 20) * 17)
     right, before = river.MOVES.index((1, 0)), world.copy()

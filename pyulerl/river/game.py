@@ -138,9 +138,7 @@ class Game:
     def of(cls, strategy: str, recipe: str, network: ArrayLike | None, rules: dict[str, Any]) -> "Game":
         """Under a recipe's rules, with the changes in `rules`."""
         table = RECIPES[checks.choice("recipe", recipe, RECIPES)].get("rules", {})
-        return cls(
-            strategy, config.convert(table | config.tidy(rules, Rules), Rules) if table or rules else None, network
-        )
+        return cls(strategy, config.changed(Rules(**table), rules), network)
 
     def genomes(self, genomes: ArrayLike, *, batch: bool = True, device: str = "cpu") -> Floats:
         """Weights that are not finite are let through: such an animat fails at once."""

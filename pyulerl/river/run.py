@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from pyulerl.checks import Floats
+from pyulerl.config import changed
 from pyulerl.errors import InputError
 from pyulerl.hardware import Compute
 from pyulerl.river.config import RiverConfig
@@ -18,8 +18,7 @@ STAGE = "animat"
 
 
 def game_of(config: RiverConfig, **changes: int | None) -> Game:
-    rules = msgspec.structs.asdict(config.rules) | {name: value for name, value in changes.items() if value is not None}
-    return Game.of(config.strategy, "paper", config.network or None, rules)
+    return Game(config.strategy, changed(config.rules, changes), config.network or None)
 
 
 class RiverRun(Run[RiverConfig]):

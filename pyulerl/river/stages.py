@@ -4,6 +4,7 @@ Whatever an optimiser works on, the genomes that are scored and stored are the s
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -99,75 +100,60 @@ def search_stage(config: RiverConfig, compute: Compute) -> Stage:
 
 def table_stage(config: RiverConfig, champion: Floats, turn: int, compute: Compute) -> Stage:
     """Most changes to a network leave its table as it is, so this takes large steps."""
-    settings = {
-        "population": 24,
-        "elites": 3,
-        "parents": 4,
-        "mutate": "each",
-        "mutation_rate": 0.15,
-        "initial_scale": 0,
-    }
-    genetic = SimpleGA(_NETWORK, centre=champion[:_NETWORK], seed=config.stream(_TABLE, turn), **settings)  # type: ignore[arg-type]
-    optimiser, refine = Decoded(genetic, _replacing(champion, slice(_NETWORK))), config.refine
-    return _refining(
-        config, f"table-{turn}", (_TABLE, turn), optimiser, refine.table_generations, refine.table_worlds, compute
+    genetic = SimpleGA(
+        _NETWORK,
+        population=24,
+        elites=3,
+        parents=4,
+        centre=champion[:_NETWORK],
+        initial_scale=0,
+        mutate="each",
+        mutation_rate=0.15,
+        seed=config.stream(_TABLE, turn),
     )
+    optimiser = Decoded(genetic, _replacing(champion, slice(_NETWORK)))
+    exam = _AgeExam(config, optimiser, _TABLE, turn, config.refine.table_worlds, compute)
+    return Stage(optimiser, exam.fitness, config.refine.table_generations, f"table-{turn}", judge=exam.judge)
 
 
 def filter_stage(config: RiverConfig, champion: Floats, turn: int, compute: Compute) -> Stage:
     """All nine taps, free in sign and size. Later rounds take smaller steps, and look harder for rare failures."""
-    strategy = CMAES(
-        _TAPS,
-        population=16,
-        mean=champion[-_TAPS:],
-        step=config.refine.filter_step / turn,
-        seed=config.stream(_FILTER, turn),
-    )
-    optimiser, refine = Decoded(strategy, _replacing(champion, slice(-_TAPS, None))), config.refine
-    return _refining(
-        config,
-        f"filter-{turn}",
-        (_FILTER, turn),
-        optimiser,
-        refine.filter_generations,
-        turn * refine.filter_worlds,
-        compute,
-    )
+    refine, seed = config.refine, config.stream(_FILTER, turn)
+    strategy = CMAES(_TAPS, population=16, mean=champion[-_TAPS:], step=refine.filter_step / turn, seed=seed)
+    optimiser = Decoded(strategy, _replacing(champion, slice(-_TAPS, None)))
+    exam = _AgeExam(config, optimiser, _FILTER, turn, turn * refine.filter_worlds, compute)
+    return Stage(optimiser, exam.fitness, refine.filter_generations, f"filter-{turn}", judge=exam.judge)
 
 
-def _refining(
-    config: RiverConfig,
-    name: str,
-    stream: tuple[int, int],
-    optimiser: Decoded,
-    generations: int,
-    worlds: int,
-    compute: Compute,
-) -> Stage:
+@dataclass
+class _AgeExam:
     """The fitness is minus the mean age, with failures charged. Each generation has new worlds, the same for all."""
-    game, inner = game_of(config), optimiser.optimiser
 
-    def fitness(
-        genomes: Floats, number: int, count: int = worlds, failure: float = stream[1] * config.refine.failure_age
-    ) -> NDArray[np.float64]:
-        # Networks with the same answers wherever one is used behave alike, so only one of them plays.
-        behaviours = [
-            game.table(genome)[_USED].tobytes() + genome[game.has_network * _NETWORK :].tobytes() for genome in genomes
-        ]
-        _, players, played_by = np.unique(behaviours, return_index=True, return_inverse=True)
-        seeds = config.stream(*stream, number).generate_state(count, np.uint64).astype(np.uint64)
-        ages = game.ages(genomes[players], seeds, compute)[played_by]
-        means: NDArray[np.float64] = -np.where(ages > 0, ages, failure).mean(axis=1)
-        return means
+    config: RiverConfig
+    optimiser: Decoded
+    stream: int
+    turn: int
+    worlds: int
+    compute: Compute
 
-    def judge(genomes: Floats, scores: NDArray[np.float64], generation: int) -> Nominee | None:
+    def fitness(self, genomes: Floats, generation: int) -> NDArray[np.float64]:
+        return self._sit(genomes, generation, self.worlds, self.turn * self.config.refine.failure_age)
+
+    def judge(self, genomes: Floats, fitness: NDArray[np.float64], generation: int) -> Nominee | None:
         if generation % _JUDGE_EVERY != 0 and generation != 1:
             return None
-        genome = optimiser.decode(inner.mean[None])[0] if isinstance(inner, CMAES) else genomes[scores.argmax()]
-        return Nominee(
-            genome,
-            float(fitness(genome[None], 0, _JUDGE_LENGTH * worlds, config.refine.judged_failure_age)[0]),
-            evaluations=1,
-        )
+        inner = self.optimiser.optimiser
+        nominee = self.optimiser.decode(inner.mean[None]) if isinstance(inner, CMAES) else genomes[[fitness.argmax()]]
+        (score,) = self._sit(nominee, 0, _JUDGE_LENGTH * self.worlds, self.config.refine.judged_failure_age)
+        return Nominee(nominee[0], float(score), evaluations=1)
 
-    return Stage(optimiser, fitness, generations, name, judge=judge)
+    def _sit(self, genomes: Floats, number: int, worlds: int, failure_age: float) -> NDArray[np.float64]:
+        game = game_of(self.config)
+        # Networks with the same answers wherever one is used behave alike, so only one of them plays.
+        filters = genomes[:, game.has_network * _NETWORK :]
+        behaviours = np.hstack([[game.table(genome)[_USED] for genome in genomes], filters])
+        _, players, played_by = np.unique(behaviours, axis=0, return_index=True, return_inverse=True)
+        seeds = self.config.stream(self.stream, self.turn, number).generate_state(worlds, np.uint64).astype(np.uint64)
+        ages = game.ages(genomes[players], seeds, self.compute)[played_by.ravel()]
+        means: NDArray[np.float64] = -np.where(ages > 0, ages, failure_age).mean(axis=1)
+        return means

@@ -4,7 +4,7 @@ import contextlib
 import importlib.metadata
 import itertools
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +76,7 @@ def _connected(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def train_all(jobs: Iterator[Job], count: int, compute: Compute, report: Report) -> Iterator[Job]:
+def train_all(jobs: Iterator[Job], count: int, compute: Compute, report: Report) -> Generator[Job, None, None]:
     """Yields each job as it comes back. Only a few more than the cluster has threads are out at a time."""
     with _connected(compute.scheduler) as client:
         import distributed

@@ -10,7 +10,7 @@ import os
 import selectors
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +42,8 @@ class _Worker:
 
     def begin(self, job: Job) -> None:
         self.job = job
-        self._requests.write(json.dumps([str(job.path), job.generations]).encode() + b"\n")
+        with contextlib.suppress(BrokenPipeError):  # its death shows in its replies
+            self._requests.write(json.dumps([str(job.path), job.generations]).encode() + b"\n")
 
     def has_finished(self, report: Report) -> bool:
         """Reads one reply."""
@@ -64,7 +65,7 @@ class _Worker:
             self.process.kill()
 
 
-def train_all(jobs: Iterator[Job], count: int, compute: Compute, report: Report) -> Iterator[Job]:
+def train_all(jobs: Iterator[Job], count: int, compute: Compute, report: Report) -> Generator[Job, None, None]:
     """Yields each of the `count` jobs as it finishes."""
     workers = min(count, compute.threads)
     with contextlib.ExitStack() as stack, selectors.DefaultSelector() as busy:

@@ -97,9 +97,9 @@ def complete(
     sets: Sequence[RunSet[Any]], label: str, generations: int | None, compute: Compute, report: Report
 ) -> None:
     """Trains whichever runs of these sets have not finished, on this machine's cores or on a cluster."""
-    with contextlib.ExitStack() as locks:
+    with contextlib.ExitStack() as held:
         for each in sets:
-            locks.enter_context(files.locked(each.path))
+            held.enter_context(files.locked(each.path))
             if generations is not None:
                 each._set_length(generations)
         waiting = [(each, seed) for each in sets for seed in each.seeds if not each._is_finished(seed)]
@@ -110,7 +110,6 @@ def complete(
             yield from (pool.Job(each._prepared(seed), each.config.generations) for each, seed in waiting)
 
         executor = pool if compute.scheduler is None or not waiting else importlib.import_module("pyulerl.runs.cluster")
-        for done, _ in enumerate(
-            executor.train_all(prepared(), len(waiting), compute, report), total - len(waiting) + 1
-        ):
+        finished = held.enter_context(contextlib.closing(executor.train_all(prepared(), len(waiting), compute, report)))
+        for done, _ in enumerate(finished, total - len(waiting) + 1):
             report(Status("runs", label, done, total, None))

@@ -3,8 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +24,7 @@ def parse_address(address: str) -> tuple[str, int]:
     return match[1], int(match[2])
 
 
-class Client:
+class Client(contextlib.AbstractContextManager["Client"]):
     """Drives the car of the server at "HOST:PORT": ours, a vision fork, or the plain SCR server, which has no frames.
 
     `reset` and `step` return SCR's sensors by name, as numbers or arrays. Where the server sends an image they also
@@ -58,12 +57,7 @@ class Client:
     def close(self) -> None:
         self._native.leave()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     @contextlib.contextmanager

@@ -4,8 +4,7 @@ import contextlib
 import os
 import re
 import shutil
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
 from pyulerl import checks
 from pyulerl.errors import InputError
@@ -73,7 +72,7 @@ def _prepare(sandbox: Sandbox, track: Track | str, *, visible: bool) -> list[str
     return ["-l", ".", "-L", ".", "-D", ".", "-r", "./race.xml"]
 
 
-class Server:
+class Server(contextlib.AbstractContextManager["Server"]):
     """One TORCS process with one car on one track, answering SCR on a loopback port. Use it in a `with` block.
 
     Args:
@@ -119,12 +118,7 @@ class Server:
     def close(self) -> None:
         self._sandbox.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
 
