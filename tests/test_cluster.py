@@ -33,7 +33,10 @@ def client(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("workers"))  # so that relative paths would not reach the test's folder
         settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-        with distributed.LocalCluster(**settings, silence_logs=50) as local, distributed.Client(local) as connected:
+        with (
+            distributed.LocalCluster(**settings, silence_logs=50) as local,
+            distributed.Client(local, set_as_default=False) as connected,
+        ):
             yield connected
 
 

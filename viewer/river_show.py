@@ -17,7 +17,7 @@ from pyulerl.runs.task import PathLike
 
 _GRASS, _WATER, _STONE, _TRAP, _RESOURCE = (44, 66, 52), (40, 130, 200), (200, 202, 208), (213, 94, 0), (240, 228, 66)
 # Activity falls by orders of magnitude across the grid, so it is coloured by its logarithm.
-_DECADES = 5
+_MOST_DECADES = 12
 
 
 def _draw_thing(canvas: Canvas, kind: int, cell: Rect) -> None:
@@ -130,8 +130,9 @@ class RiverShow(Show):
 
     def _draw_landscape(self, canvas: Canvas, area: Rect, situation: river.Situation) -> None:
         activity: NDArray[np.float32] = situation.landscape.T
-        top = max(float(activity.max()), 1e-30)
-        colours = paint.RAMP[paint.ramp_index(np.log10(np.maximum(activity / top, 1e-30)), -_DECADES, 0)]
+        top = max(float(activity.max()), 1e-20)
+        low = max(float(activity.min(where=activity > 0, initial=top)), top / 10**_MOST_DECADES)
+        colours = paint.RAMP[paint.ramp_index(np.log10(np.maximum(activity, low)), np.log10(low), np.log10(top))]
         canvas.image(area, colours * (activity > 0)[..., None])
         cell = area.width / len(activity)
         centre = (np.add(situation.world.position, 0.5) * cell + area.topleft).tolist()
@@ -140,7 +141,7 @@ class RiverShow(Show):
         if activity.max() > 0:
             canvas.legend(
                 Rect(area.x, area.bottom + canvas.px(2), area.width, canvas.px(22)),
-                f"{top / 10**_DECADES:.1g}",
+                f"{low:.1g}",
                 f"{top:.3g} (log)",
             )
 

@@ -62,7 +62,7 @@ def _of_best(key: str) -> Callable[[Results], float]:
 CLAIMS = [
     Claim("fitness: mean", _over_runs("fitness", np.mean), _PUBLISHED_FITNESS, 0.5),
     Claim("fitness: median", _over_runs("fitness", np.median)),
-    Claim("fitness: standard deviation", _over_runs("fitness", np.std)),
+    Claim("fitness: standard deviation", _over_runs("fitness", lambda values: np.std(values, ddof=len(values) > 1))),
     Claim("best driver: distance (m)", _of_best("distance_m"), 547, 0.5),
     Claim("best driver: top speed (km/h)", _of_best("top_speed_kmh"), 97, 0.5),
     Claim("best driver: top speed on test-1 (km/h)", _of_best("oval_kmh"), 150, 5),

@@ -89,18 +89,17 @@ def train_all(jobs: Iterator[Job], count: int, compute: Compute, report: Report)
         for worker, theirs in client.run(importlib.metadata.version, "pyulerl", on_error="return").items():
             _refuse_other(theirs, version, f"the worker at {worker}")
         out: dict[Any, Job] = {}
+        returning = distributed.as_completed(loop=client.loop)
         try:
-            while count:
+            for _ in range(count):
                 for job in itertools.islice(jobs, max(2 * sum(client.nthreads().values()) + 1 - len(out), 0)):
-                    out[
-                        client.submit(
-                            train_packed, _packed(job.path), job.generations, compute.device, version, pure=False
-                        )
-                    ] = job
-                for future in distributed.wait(list(out), return_when="FIRST_COMPLETED").done:
-                    _store(out[future].path, future.result())
-                    count -= 1
-                    yield out.pop(future)
+                    arguments = _packed(job.path), job.generations, compute.device, version
+                    future = client.submit(train_packed, *arguments, pure=False)
+                    out[future] = job
+                    returning.add(future)
+                future = next(returning)
+                _store(out[future].path, future.result())
+                yield out.pop(future)
         except (distributed.KilledWorker, distributed.CancelledError) as error:
             raise ConnectionError(f"the Dask cluster gave up on a run: {error}") from None
         finally:
