@@ -239,7 +239,9 @@ def test_bad_maps_are_refused_with_line_and_column(text, message):
         World.load("map.txt")
 
 
-@given(strategies.integers(0, len(MAP)), strategies.text(max_size=3), strategies.integers(0, 3))
+@given(
+    strategies.integers(0, len(MAP)), strategies.text(".Ro~XAarß?é#\0\t\r\n ", max_size=3), strategies.integers(0, 3)
+)
 def test_any_edit_gives_a_world_or_one_line(at, inserted, removed):
     try:
         assert str(World(MAP[:at] + inserted + MAP[at + removed :])).count("A") == 1
