@@ -6,16 +6,37 @@ from typing import TYPE_CHECKING
 from pyulerl.errors import InputError
 
 if TYPE_CHECKING:
-    from pyulerl import evolution, race, river, torcs
-    from pyulerl.mpcnn import MPCNN
+    from pyulerl import envs, evolution, gym, race, river, torcs
+    from pyulerl.mpcnn import MPCNN, Shape
     from pyulerl.reports.writing import report
     from pyulerl.sweeps import sweep
     from pyulerl.tasks import load, resume
 
-__all__ = ["MPCNN", "InputError", "evolution", "load", "race", "report", "resume", "river", "sweep", "torcs"]
+__all__ = [
+    "MPCNN",
+    "InputError",
+    "Shape",
+    "envs",
+    "evolution",
+    "gym",
+    "load",
+    "race",
+    "report",
+    "resume",
+    "river",
+    "sweep",
+    "torcs",
+]
 
 # Names load on first use, so that `pyulerl --help` waits for neither NumPy nor the extensions.
-_HOMES = {"MPCNN": "mpcnn", "load": "tasks", "report": "reports.writing", "resume": "tasks", "sweep": "sweeps"}
+_HOMES = {
+    "MPCNN": "mpcnn",
+    "Shape": "mpcnn",
+    "load": "tasks",
+    "report": "reports.writing",
+    "resume": "tasks",
+    "sweep": "sweeps",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -23,6 +23,7 @@ Generations = Annotated[int, Meta(ge=1, le=MAX_GENERATIONS)]
 Population = Annotated[int, Meta(ge=4, le=10_000)]
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Scale = Annotated[float, Meta(ge=0, le=1000)]
+Weights = tuple[Annotated[float, Meta(ge=-1e30, le=1e30)], ...]
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -14,7 +14,7 @@ from pyulerl.runs.run import CONFIG, SUMMARY, read_versioned
 from pyulerl.runs.sets import SET, RunSet
 from pyulerl.runs.task import PathLike, Task
 
-NAMES = ("race", "river")
+NAMES = ("race", "river", "gym")
 
 
 def named(name: str) -> Task[Any, Any]:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pyulerl import MPCNN, InputError, _core, race
+from pyulerl import MPCNN, InputError, Shape, _core, race
 from pyulerl.mpcnn import saturation, spread
 from tests import race_oracle
 from tests.conftest import same_bits
@@ -48,7 +48,7 @@ def test_each_network_of_a_stack_gives_its_own_bits(rng, frames, on_each_isa):
 @pytest.mark.parametrize("flat_rows", [1, 3, 4, 7, 10, 22, 32, 45, 63, 64])
 def test_skipping_flat_rows_changes_no_bit(weights, frames, flat_rows):
     frames[:, :flat_rows] = frames[:, :1, :1]
-    slow = _core.compress(weights, frames, 0, 1, shortcuts=False)
+    slow = _core.compress(Shape().native(), weights, frames, 0, 1, shortcuts=False)
     assert same_bits(slow, MPCNN(weights)(frames), [MPCNN(weights)(frame) for frame in frames])
 
 
@@ -91,8 +91,9 @@ def test_the_compressors_fitness_matches_the_oracle(rng):
 
 
 def test_saturation_is_rounded_down_for_every_pair_of_bytes():
-    high, low = np.tril_indices(256)
-    assert (saturation(np.stack([low, high, low], axis=1).astype(np.uint8)) == 255 * (high - low) // high.clip(1)).all()
+    pair = np.indices((256, 256))
+    high, low = pair.max(axis=0), pair.min(axis=0)
+    assert (saturation(np.stack([*pair, low], axis=2).astype(np.uint8)) == 255 * (high - low) // high.clip(1)).all()
 
 
 def test_a_cleaned_frame_is_sky_over_bright_or_dark(frames):

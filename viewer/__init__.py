@@ -34,6 +34,7 @@ def view(
         speed: of the playback.
     """
     from pyulerl.viewer import player, recording, window
+    from pyulerl.viewer.gym_show import GymShow
     from pyulerl.viewer.race_show import RaceShow
     from pyulerl.viewer.river_show import RiverShow
 
@@ -43,7 +44,7 @@ def view(
     if len({run.config.task for run in found}) > 1:
         raise InputError("these runs are of different tasks, and only runs of one task can be viewed together")
     given = {"track": track, "sim": sim, "seconds": seconds, "world": world}
-    shows: dict[str, Any] = {"race": RaceShow, "river": RiverShow}
+    shows: dict[str, Any] = {"race": RaceShow, "river": RiverShow, "gym": GymShow}
     kind = shows[found[0].config.task]
     for name, value in given.items():
         if value is not None and name not in kind.OPTIONS:

@@ -91,6 +91,13 @@ class Canvas:
             image.set_palette(np.asarray(palette).tolist())
         self.surface.blit(pygame.transform.scale(image, area.size), area)
 
+    def maps(self, area: Rect, layers: Sequence[NDArray[np.float32]], tile: float) -> None:
+        """A row of tiles for each layer's (maps, rows, columns), each coloured over its own range."""
+        for row, layer in enumerate(layers):
+            scaled = ramp_index(layer, layer.min(axis=(1, 2), keepdims=True), layer.max(axis=(1, 2), keepdims=True))
+            for column, plane in enumerate(RAMP[scaled]):
+                self.image(Rect(area.x + column * tile, area.y + row * tile, *[max(tile - self.px(4), 1)] * 2), plane)
+
     def gauge(
         self, area: Rect, name: str, value: float, ends: tuple[str, str] = ("-1", "+1"), limit: float = 1
     ) -> None:

@@ -109,7 +109,7 @@ class Player:
         surface.fill(paint.BACKGROUND)
         page = surface.get_rect().inflate(-2 * canvas.px(16), -2 * canvas.px(12))
         if not show.ready:
-            canvas.text("waiting for the run's first champion", size=32, center=page.center)
+            canvas.text("waiting for the run to have a champion to show", size=32, center=page.center)
             return
         self._seek(self.seconds)
         canvas.text(show.title(), size=26, width=page.width, topleft=page.topleft)

@@ -14,15 +14,6 @@ from pyulerl.viewer.track_map import TrackMap
 from pyulerl import race
 from pyulerl.race.replay import Perception
 
-_COLOURS = {
-    "sky": (120, 172, 214),
-    "road": (72, 74, 80),
-    "kerb": (238, 226, 214),
-    "grass": (96, 146, 70),
-    "barrier": (190, 192, 198),
-}
-_PALETTE = [_COLOURS[material] for material in race.MATERIALS]
-
 
 class RaceShow(Show):
     MOST_RUNS = len(paint.SERIES)
@@ -83,7 +74,7 @@ class RaceShow(Show):
         canvas.image(
             canvas.titled(Rect(right.topleft, (side, tall)), "from the driver's seat"),
             scene,
-            _PALETTE if scene.ndim == 2 else None,
+            race.COLOURS if scene.ndim == 2 else None,
         )
         canvas.image(
             canvas.titled(Rect(right.right - side, right.y, side, tall), "what the network sees, 64 x 64"),
@@ -96,14 +87,7 @@ class RaceShow(Show):
             "the compressor's feature maps, layers 1 to 3",
         )
         tile = right.width / max(len(layer) for layer in seen.maps)
-        for row, layer in enumerate(seen.maps[:-1]):
-            scaled = paint.ramp_index(
-                layer, layer.min(axis=(1, 2), keepdims=True), layer.max(axis=(1, 2), keepdims=True)
-            )
-            for column, plane in enumerate(paint.RAMP[scaled]):
-                canvas.image(
-                    Rect(maps.x + column * tile, maps.y + row * tile, tile - canvas.px(4), tile - canvas.px(4)), plane
-                )
+        canvas.maps(maps, seen.maps[:-1], tile)
 
         top, pitch = maps.y + tile * (len(seen.maps) - 1) + canvas.px(2), canvas.px(24)
         rows = (Rect(right.x, top + index * pitch, right.width, pitch) for index in range(len(seen.features) + 2))

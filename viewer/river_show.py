@@ -9,29 +9,15 @@ from numpy.typing import NDArray
 from pygame import Rect
 from pyulerl.viewer import canvas as paint
 from pyulerl.viewer.canvas import Canvas
+from pyulerl.viewer.river_picture import draw_thing, draw_world
 from pyulerl.viewer.show import Show
 
 from pyulerl import InputError, river
 from pyulerl.river import Kind
 from pyulerl.runs.task import PathLike
 
-_GRASS, _WATER, _STONE, _TRAP, _RESOURCE = (44, 66, 52), (40, 130, 200), (200, 202, 208), (213, 94, 0), (240, 228, 66)
 # Activity falls by orders of magnitude across the grid, so it is coloured by its logarithm.
 _MOST_DECADES = 12
-
-
-def _draw_thing(canvas: Canvas, kind: int, cell: Rect) -> None:
-    """Each kind has a shape of its own, so none relies on colour."""
-    inner = cell.inflate(-0.3 * cell.width, -0.3 * cell.height)
-    if kind == Kind.STONE:
-        pygame.draw.aacircle(canvas.surface, _STONE, cell.center, inner.width / 2)
-    elif kind == Kind.TRAP:
-        for ends in (inner.topleft, inner.bottomright), (inner.topright, inner.bottomleft):
-            pygame.draw.line(canvas.surface, _TRAP, *ends, max(2, cell.width // 6))
-    elif kind == Kind.RESOURCE:
-        pygame.draw.polygon(canvas.surface, _RESOURCE, [cell.midtop, cell.midright, cell.midbottom, cell.midleft])
-    elif kind == Kind.WATER:
-        canvas.surface.fill(_WATER, cell)
 
 
 class RiverShow(Show):
@@ -114,19 +100,10 @@ class RiverShow(Show):
 
     def _draw_world(self, canvas: Canvas, area: Rect, worlds: list[river.World], progress: float) -> None:
         world = worlds[int(progress)]
-        grid = world.grid
-        cell = area.width / len(grid)
-        canvas.image(area, (grid == Kind.WATER).T.astype(np.uint8), [_GRASS, _WATER])
-        for x, y in np.argwhere((grid != Kind.GRASS) & (grid != Kind.WATER)).tolist():
-            _draw_thing(canvas, grid[x, y], Rect(area.x + x * cell, area.y + y * cell, cell, cell))
-        trail = (np.array([each.position for each in worlds[: int(progress) + 2]]) + 0.5) * cell + area.topleft
+        trail = np.array([each.position for each in worlds[: int(progress) + 2]], float)
         if progress < len(worlds) - 1:
             trail[-1] = trail[-2] + progress % 1 * (trail[-1] - trail[-2])
-        if len(trail) > 1:
-            pygame.draw.lines(canvas.surface, paint.SERIES[2], False, trail.tolist(), canvas.px(3))
-        layers = [(paint.WHITE, 0.48), (paint.SERIES[2], 0.4)] + [(paint.BLACK, 0.28), (_STONE, 0.22)] * world.carrying
-        for colour, radius in layers:
-            pygame.draw.aacircle(canvas.surface, colour, trail[-1].tolist(), radius * cell)
+        draw_world(canvas, area, world.grid, trail, world.carrying)
 
     def _draw_landscape(self, canvas: Canvas, area: Rect, situation: river.Situation) -> None:
         activity: NDArray[np.float32] = situation.landscape.T
@@ -152,7 +129,7 @@ class RiverShow(Show):
         for column, value in enumerate(situation.row.tolist()):
             x, roomy = body.x + column * slot, slot > canvas.px(100)
             name = Kind(column).name.lower() if column else "action"
-            _draw_thing(canvas, column, Rect(x, body.y + canvas.px(4), icon, icon))
+            draw_thing(canvas, column, Rect(x, body.y + canvas.px(4), icon, icon))
             if roomy or not column:
                 canvas.text(
                     name, paint.FAINT, 20, topleft=(x + bool(column) * (icon + canvas.px(5)), body.y + canvas.px(5))

@@ -80,10 +80,10 @@ class Show(ABC):
 
     def follow(self) -> None:
         """Looks again at the runs that are still training. An earlier champion that is on show stays on show."""
-        before = [len(run.history()) for run in self.runs]
+        before, was_ready = [len(run.history()) for run in self.runs], self.ready
         self.runs = [run if run.finished else pyulerl.load(run.path) for run in self.runs]
         gained = max(len(run.history()) - count for run, count in zip(self.runs, before, strict=True))
-        if gained:
+        if gained or not was_ready:
             self.back += gained if self.back else 0
             self._load_if_ready()
 

@@ -1,10 +1,15 @@
-"""The window and its event loop."""
+"""Windows: the viewer's with its event loop, and a plain one for the Gymnasium environments."""
 
+import math
 import os
 import sys
 import time
+from collections.abc import Sequence
 
+import numpy as np
 import pygame
+from numpy.typing import NDArray
+from pyulerl.viewer.canvas import Canvas
 from pyulerl.viewer.player import Player
 
 from pyulerl import InputError
@@ -43,3 +48,31 @@ def run(player: Player, size: tuple[int, int]) -> None:
                 followed = time.monotonic()
     finally:
         pygame.display.quit()
+
+
+class Screen:
+    """Shows pictures in a grid, at most `rate` times a second. Once its user closes it, it shows nothing."""
+
+    def __init__(self, rate: float) -> None:
+        if not _open_display():
+            raise InputError('there is no display for a window; use render_mode="rgb_array" instead')
+        self._rate, self._clock = rate, pygame.time.Clock()
+        self._window: pygame.Window | None = pygame.Window("pyulerl", (640, 640), resizable=True)
+
+    def show(self, pictures: Sequence[NDArray[np.uint8]]) -> None:
+        if any(getattr(event, "window", None) is self._window for event in pygame.event.get(pygame.WINDOWCLOSE)):
+            self.close()
+        if self._window is None:
+            return
+        canvas, across = Canvas(self._window.get_surface()), math.ceil(math.sqrt(len(pictures)))
+        side = max(min(self._window.size) // across, 1)
+        canvas.surface.fill(0)
+        for index, picture in enumerate(pictures):
+            canvas.image(pygame.Rect(index % across * side, index // across * side, side, side), picture)
+        self._window.flip()
+        self._clock.tick(self._rate)
+
+    def close(self) -> None:
+        if self._window:
+            self._window.destroy()
+        self._window = None

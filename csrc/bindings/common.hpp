@@ -6,6 +6,7 @@
 #include <pybind11/pybind11.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "kernels/table.hpp"
 
@@ -21,6 +22,7 @@ const Kernels& kernels();
 void bind_nets(py::module_& module);
 void bind_race(py::module_& module);
 void bind_river(py::module_& module);
+void bind_stepping(py::module_& module);
 void bind_torcs(py::module_& module);
 
 inline void require(bool condition, const char* message) {
@@ -31,6 +33,12 @@ inline void require(bool condition, const char* message) {
 inline size_t count_records(const py::array& array, size_t record_size) {
   require(array.size() % record_size == 0, "an array has the wrong size");
   return array.size() / record_size;
+}
+
+// `capsule` is that of a pyulerl._steps.World.
+inline const World& world_in(const py::capsule& capsule) {
+  require(capsule.name() && std::strcmp(capsule.name(), "pyulerl.World") == 0, "not a world");
+  return *capsule.get_pointer<World>();
 }
 
 // A plain struct as it lies in memory, which is how the GPU's kernels are given it.

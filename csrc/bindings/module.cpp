@@ -52,5 +52,6 @@ PYBIND11_MODULE(_core, module) {
   bind_nets(module);
   bind_race(module);
   bind_river(module);
+  bind_stepping(module);
   bind_torcs(module);
 }

@@ -3,11 +3,10 @@
 #include <optional>
 
 #include "bindings/drivers.hpp"
+#include "bindings/tracks.hpp"
 
 namespace pyulerl {
 namespace {
-
-constexpr size_t kSegmentFloats = sizeof(Segment<float>) / sizeof(float);
 
 // The segments of several tracks, one ring after another. `rings` holds how many each track has.
 Array<float> link_segments(const Array<float>& curvatures, const Array<float>& lengths,
@@ -28,14 +27,6 @@ Array<float> link_segments(const Array<float>& curvatures, const Array<float>& l
   }
   require(first == lengths.size(), "the rings do not match the segments");
   return table;
-}
-
-const Segment<float>* segments_under(const Array<Place>& places, const Array<float>& table) {
-  const size_t count = count_records(table, kSegmentFloats);
-  for (py::ssize_t i = 0; i < places.size(); ++i) {
-    require(static_cast<size_t>(places.data()[i].segment) < count, "a place is on no segment");
-  }
-  return reinterpret_cast<const Segment<float>*>(table.data());
 }
 
 Array<uint8_t> render(const Array<float>& segments, const Array<Place>& places,
@@ -122,6 +113,7 @@ void bind_race(py::module_& module) {
   module.attr("OUTCOME") = py::dtype::of<Outcome>();
   module.attr("MOMENT") = py::dtype::of<Moment>();
   module.attr("SPEED_SENSE_WEIGHTS") = kSpeedSenseWeights;
+  module.attr("DAMAGE_COST") = kDamageCost;
   module.attr("ROAD_EDGE_M") = kRoadEdge;
   module.attr("KERB_EDGE_M") = kKerbEdge;
   module.attr("BARRIER_M") = kBarrier;

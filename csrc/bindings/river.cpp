@@ -52,11 +52,10 @@ struct Game : GameSettings {
     return found;
   }
 
-  // `world` is the capsule of a pyulerl._steps.World, which stays as it is.
+  // The world stays as it is.
   py::tuple play(const Array<float>& genome, const py::capsule& capsule) const {
     require(genome.size() == genome_size(strategy), "give one genome");
-    require(capsule.name() && std::strcmp(capsule.name(), "pyulerl.World") == 0, "not a world");
-    World world = *capsule.get_pointer<World>();
+    World world = world_in(capsule);
     const int first_age = world.age;
     std::vector<Choice> choices(rules.step_limit);
     Fate fate;

@@ -136,11 +136,6 @@ void bind_torcs(py::module_& module) {
   module.def("run_scr_trials", run_scr_trials, "addresses"_a, "timeout"_a, "trials"_a, "places"_a,
              "drivers"_a, "rules"_a, "outcomes"_a.noconvert(), "missed_ticks"_a.noconvert(),
              "moments"_a.noconvert(), "views"_a.noconvert(), "poses"_a.noconvert());
-  module.def("saturation", [](const Array<uint8_t>& rgb) {
-    Array<uint8_t> plane(count_records(rgb, 3));
-    scr::saturations<3>(rgb.data(), plane.size(), plane.mutable_data());
-    return plane;
-  });
   py::class_<SharedClient>(module, "ScrClient")
       .def(py::init<std::string, int, double>(), "host"_a, "port"_a, "timeout"_a)
       .def(

@@ -4,13 +4,15 @@
 #include "kernels/peak.hpp"
 #include "kernels/table.hpp"
 #include "nets/kernels.hpp"
+#include "nets/reduce.hpp"
 #include "race/kernels.hpp"
 #include "river/kernels.hpp"
 
 namespace pyulerl {
 
-const Kernels PYULERL_TABLE = {
-    compress_frames, render_places, run_trials, replay_commands, settle_landscapes, score_animats, find_ages,
-    compress_frame,  map_features,  perceive,   step_driver,     play_world,        multiply_add};
+const Kernels PYULERL_TABLE = {compress_frames, render_places,  run_trials,        replay_commands,
+                               drive_cars,      render_cars,    settle_landscapes, score_animats,
+                               find_ages,       compress_frame, map_features,      reduce_picture,
+                               perceive,        step_driver,    play_world,        multiply_add};
 
 }  // namespace pyulerl

@@ -13,25 +13,38 @@ PYULERL_RULE F brightness(F byte) {
 
 // Convolves and pools `Cells` neighbouring cells of `Maps` maps at once, so that the sums stay in registers.
 // input(row, column, map_in) and weight(map, tap) give an F; emit(cell, map, largest) takes the results.
+// Where `Filter` is 0, the last two arguments give the sizes at run time.
 template <int MapsIn, int Filter, int Pool, int Cells, int Maps, class F, class Input, class Weight,
           class Emit>
-PYULERL_RULE void convolve_and_pool(Input input, Weight weight, Emit emit) {
+PYULERL_RULE void convolve_and_pool(Input input, Weight weight, Emit emit, int maps_in = MapsIn,
+                                    int filter = Filter) {
   F sums[Maps][Pool][Pool * Cells];
-  const auto add_map = [&](int in, bool first) PYULERL_INLINE {
-    PYULERL_UNROLL for (int tap = 0; tap < Filter * Filter; ++tap) {
-      PYULERL_UNROLL for (int map = 0; map < Maps; ++map) {
-        const F w = weight(map, in * Filter * Filter + tap);
-        PYULERL_UNROLL for (int y = 0; y < Pool; ++y) {
-          PYULERL_UNROLL for (int x = 0; x < Pool * Cells; ++x) {
-            const F value = input(y + tap / Filter, x + tap % Filter, in);
-            sums[map][y][x] = first && tap == 0 ? w * value : fused(w, value, sums[map][y][x]);
-          }
+  const auto add_tap = [&](int in, int row, int column, bool first) PYULERL_INLINE {
+    PYULERL_UNROLL for (int map = 0; map < Maps; ++map) {
+      const F w = weight(map, (in * filter + row) * filter + column);
+      PYULERL_UNROLL for (int y = 0; y < Pool; ++y) {
+        PYULERL_UNROLL for (int x = 0; x < Pool * Cells; ++x) {
+          const F value = input(y + row, x + column, in);
+          sums[map][y][x] = first ? w * value : fused(w, value, sums[map][y][x]);
         }
       }
     }
   };
-  add_map(0, true);
-  PYULERL_NO_UNROLL for (int in = 1; in < MapsIn; ++in) add_map(in, false);
+  if constexpr (Filter > 0) {
+    const auto add_map = [&](int in, bool first) PYULERL_INLINE {
+      PYULERL_UNROLL for (int tap = 0; tap < Filter * Filter; ++tap)
+          add_tap(in, tap / Filter, tap % Filter, first && tap == 0);
+    };
+    add_map(0, true);
+    PYULERL_NO_UNROLL for (int in = 1; in < MapsIn; ++in) add_map(in, false);
+  } else {
+    add_tap(0, 0, 0, true);
+    for (int in = 0, column = 1; in < maps_in; ++in) {
+      for (int row = 0; row < filter; ++row, column = 0) {
+        PYULERL_NO_UNROLL for (; column < filter; ++column) add_tap(in, row, column, false);
+      }
+    }
+  }
 
   PYULERL_UNROLL for (int cell = 0; cell < Cells; ++cell) {
     PYULERL_UNROLL for (int map = 0; map < Maps; ++map) {

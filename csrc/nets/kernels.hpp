@@ -18,33 +18,36 @@ int count_flat_rows(const uint8_t* frame, int limit) {
   return limit;
 }
 
-void compress_frames(const void* untyped, Worker& worker) {
-  const auto& batch = *static_cast<const CompressBatch*>(untyped);
+template <class Shape>
+void compress_frames_with(const Shape& shape, const CompressBatch& batch, Worker& worker) {
+  Compressor<Shape> compressor(shape, batch.first.activation, 0);
   for (Span span; (span = worker.claim(kLanes)).begin < span.end;) {
     FrameGroup group;
-    int flat_rows = batch.shortcuts ? kFrameSize : 0;
+    compressor.flat_rows = Shape::kFixed && batch.shortcuts ? kFrameSize : 0;
     for (size_t i = span.begin; i < span.end; ++i) {
-      const uint8_t* frame = batch.frames + i % batch.frames_count * kFramePixels;
-      group.add(frame, batch.weights + i / batch.frames_count * kCompressorWeights);
-      flat_rows = count_flat_rows(frame, flat_rows);
+      const uint8_t* frame = batch.frames + i % batch.frames_count * count_pixels(shape);
+      group.add(frame, batch.first.weights + i / batch.frames_count * count_weights(shape));
+      if (Shape::kFixed) compressor.flat_rows = count_flat_rows(frame, compressor.flat_rows);
     }
-    Compressor<PaperShape>(batch.activation, flat_rows)
-        .compress(group, batch.features + span.begin * kFeatures);
+    compressor.compress(group, batch.features + span.begin * count_features(shape));
   }
 }
 
+void compress_frames(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const CompressBatch*>(untyped);
+  batch.first.shape ? compress_frames_with(*batch.first.shape, batch, worker)
+                    : compress_frames_with(PaperShape{}, batch, worker);
+}
+
 void compress_frame(const float* weights, Activation activation, const uint8_t* frame, float* features) {
-  Compressor<PaperShape>(activation, count_flat_rows(frame, kFrameSize))
+  Compressor<PaperShape>({}, activation, count_flat_rows(frame, kFrameSize))
       .compress_one(frame, weights, features);
 }
 
-// The output of one layer, counted from 0, as [row][column][map].
-void map_features(const float* weights, Activation activation, const uint8_t* frame, int layer, float* maps) {
-  Compressor<PaperShape> compressor(activation, 0);
-  if (layer == 0) return compressor.compress_one<1>(frame, weights, maps);
-  if (layer == 1) return compressor.compress_one<2>(frame, weights, maps);
-  if (layer == 2) return compressor.compress_one<3>(frame, weights, maps);
-  compressor.compress_one(frame, weights, maps);
+// The output of the first `depth` layers, as [row][column][map]. The network must name its shape.
+void map_features(const Network& network, const uint8_t* frame, int depth, float* maps) {
+  Compressor<AnyShape>(*network.shape, network.activation, 0)
+      .compress_one(frame, network.weights, depth, maps);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // What the race kernels are given. All arrays belong to the caller.
 #pragma once
 
-#include "race/car.hpp"
+#include "race/drive.hpp"
 #include "race/trial.hpp"
 
 namespace pyulerl {
@@ -60,6 +60,15 @@ struct TrialBatch {
   size_t lanes_at_most;  // below the vector's width, it spreads few trials over all threads
   Outcome* outcomes;
   Moment* moments;  // null, or rules.steps + 1 for each trial
+};
+
+// An item is a car that is driven from outside, a step at a time.
+struct CarBatch {
+  const Segment<float>* segments;
+  Racer<float>* racers;
+  const Command<float>* commands;  // for drive_cars
+  bool scene;                      // for render_cars
+  uint8_t* frames;
 };
 
 // One item: a car that follows a list of commands, one a tick.

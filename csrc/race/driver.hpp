@@ -65,9 +65,12 @@ PYULERL_RULE Mind<F> decide(const Design& design, const Genome<F>& genome, Mind<
       net.hidden_bias[i] = fused(genome.sense.to_hidden[i], felt, net.hidden_bias[i]);
     net.output_bias[2] = fused(genome.sense.to_pedal, felt, net.output_bias[2]);
   }
-  mind.plain = think(net, mind.plain, design.raw_features ? plain : unit_length(plain));
-  if (design.symmetric)
-    mind.mirrored = think(net, mind.mirrored, design.raw_features ? mirrored : unit_length(mirrored));
+  const auto ponder = [&](Memory<F>& memory, Features<F> features) PYULERL_INLINE {
+    if (!design.raw_features) scale_to_unit_length(features.values, kFeatures);
+    memory = think(net, memory, features.values);
+  };
+  ponder(mind.plain, plain);
+  if (design.symmetric) ponder(mind.mirrored, mirrored);
   for (int i = 0; i < kOutputs; ++i) {
     // In a mirror, steering changes its sign and the pedal does not.
     const F other = i < 2 ? -mind.mirrored.outputs[i] : mind.mirrored.outputs[i];

@@ -12,21 +12,58 @@ void run_trials(const void* batch, Worker& worker) {
 }
 
 template <int Size>
-void render_place(const RenderBatch& batch, size_t index, const Palette& palette) {
-  uint8_t* frame = batch.frames + index * Size * Size;
-  const Location<float> eye = eye_of(locate(batch.places[index], batch.segments), batch.segments);
+void draw_view(const Location<float>& at, const Tilt<float>& tilt, const Segment<float>* segments,
+               const Palette& palette, uint8_t* frame) {
   draw_sky<Size>(palette, frame);
-  draw_ground<Size>(eye, batch.tilts ? batch.tilts[index] : tilt_of(car_at_speed(0)), batch.segments, palette,
-                    frame);
+  draw_ground<Size>(eye_of(at, segments), tilt, segments, palette, frame);
+}
+
+template <class Batch>
+void draw_item(const Batch& batch, size_t index, const Location<float>& at, const Tilt<float>& tilt) {
+  batch.scene
+      ? draw_view<kSceneSize>(at, tilt, batch.segments, {0, 1, 2, 3, 4},
+                              batch.frames + index * kSceneSize * kSceneSize)
+      : draw_view<kFrameSize>(at, tilt, batch.segments, kSaturation, batch.frames + index * kFramePixels);
 }
 
 void render_places(const void* untyped, Worker& worker) {
   const auto& batch = *static_cast<const RenderBatch*>(untyped);
   for (Span span; (span = worker.claim(64)).begin < span.end;) {
     for (size_t i = span.begin; i < span.end; ++i) {
-      batch.scene ? render_place<kSceneSize>(batch, i, {0, 1, 2, 3, 4})
-                  : render_place<kFrameSize>(batch, i, kSaturation);
+      draw_item(batch, i, locate(batch.places[i], batch.segments),
+                batch.tilts ? batch.tilts[i] : tilt_of(car_at_speed(0)));
     }
+  }
+}
+
+void render_cars(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const CarBatch*>(untyped);
+  for (Span span; (span = worker.claim(64)).begin < span.end;) {
+    for (size_t i = span.begin; i < span.end; ++i)
+      draw_item(batch, i, batch.racers[i].at, tilt_of(batch.racers[i].car));
+  }
+}
+
+void drive_cars(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const CarBatch*>(untyped);
+  for (Span span; (span = worker.claim(kLanes)).begin < span.end;) {
+    Racer<float>* some = batch.racers + span.begin;
+    const Command<float>* given = batch.commands + span.begin;
+    const int count = static_cast<int>(span.end - span.begin);
+    if (count == 1) {
+      Tally<float> unused{};
+      drive_one_step(*some, unused, *given, batch.segments);
+      continue;
+    }
+    Racer<Floats> racers;
+    Command<Floats> commands;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      set_lane(racers, lane, some[lane < count ? lane : 0]);
+      set_lane(commands, lane, given[lane < count ? lane : 0]);
+    }
+    Tally<Floats> unused{};
+    drive_one_step(racers, unused, commands, batch.segments);
+    for (int lane = 0; lane < count; ++lane) some[lane] = get_lane(racers, lane);
   }
 }
 
@@ -59,7 +96,7 @@ void step_driver(const Drivers& drivers, size_t index, Mind<float>& mind, const 
   const Design& design = drivers.design;
   alignas(64) uint8_t seen[kFramePixels], mirrored[kFramePixels];
   perceive(design, frame, seen);
-  Compressor<PaperShape> compressor(design.activation, count_flat_rows(seen, kFrameSize));
+  Compressor<PaperShape> compressor({}, design.activation, count_flat_rows(seen, kFrameSize));
   Features<float> features[2] = {};
   compressor.compress_one(seen, compressor_of(drivers, index), features[0].values);
   if (design.symmetric) {

@@ -13,6 +13,8 @@ struct TrialRules {
   int stall_steps;  // without a new metre; 0 for no limit
 };
 
+constexpr float kDamageCost = 0.003f;  // in metres, for each point
+
 enum Ending : int { kRunning, kTimeUp, kDamaged, kStalled, kStrayed };
 
 // Zero at the start of a trial.
@@ -60,7 +62,8 @@ PYULERL_RULE Ending ending_of(const Tally<float>& tally, const TrialRules& rules
 // early.
 PYULERL_RULE Outcome outcome_of(const Tally<float>& tally, const TrialRules& rules) {
   const float roughness = tally.roughness / static_cast<float>(kOutputs * rules.steps);
-  const float fitness = tally.distance - 0.003f * tally.damage + tally.top_speed_kmh / 5 - 100 * roughness;
+  const float fitness =
+      tally.distance - kDamageCost * tally.damage + tally.top_speed_kmh / 5 - 100 * roughness;
   return {fitness,
           tally.distance,
           tally.top_speed_kmh,

@@ -16,7 +16,7 @@ class TrialLanes {
       : batch_(batch),
         design_(batch.drivers.design),
         worker_(worker),
-        compressor_(design_.activation, batch.shortcuts ? kSkyRows : 0) {
+        compressor_({}, design_.activation, batch.shortcuts ? kSkyRows : 0) {
     for (size_t lane = 0; lane < kLanes; ++lane) {
       // Lanes without a trial are computed too, so they need a car on a track.
       set_lane(racers_, lane, starter(0));

@@ -124,16 +124,4 @@ class Message {
   std::vector<float> values_;
 };
 
-// The saturation of each pixel of `Stride` bytes that begin with R, G and B: rounded down, and 0 for black.
-template <int Stride>
-void saturations(const uint8_t* __restrict pixels, size_t count, uint8_t* __restrict plane) {
-  for (size_t i = 0; i < count; ++i, pixels += Stride) {
-    const int high = std::max(std::max(pixels[0], pixels[1]), pixels[2]),
-              low = std::min(std::min(pixels[0], pixels[1]), pixels[2]);
-    // Floats divide in vectors. No quotient of bytes lies close enough to a whole number to round up to it.
-    plane[i] =
-        static_cast<uint8_t>(static_cast<float>(255 * (high - low)) / static_cast<float>(high + (high == 0)));
-  }
-}
-
 }  // namespace pyulerl::scr

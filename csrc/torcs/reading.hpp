@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "nets/colour.hpp"
 #include "nets/shape.hpp"
 #include "torcs/message.hpp"
 

@@ -5,12 +5,13 @@ import sys
 
 import typer
 
-from pyulerl.cli import experiments, general, race, river, showing
+from pyulerl.cli import experiments, general, gym, race, river, showing
 from pyulerl.errors import InputError
 
 app = typer.Typer(help="Evolve tiny neural agents from pixels and grids.", add_completion=False, rich_markup_mode=None)
 app.add_typer(race.app, name="race")
 app.add_typer(river.app, name="river")
+app.add_typer(gym.app, name="gym")
 app.add_typer(general.app)
 app.add_typer(showing.app)
 app.add_typer(experiments.app)

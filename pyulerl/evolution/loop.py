@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from pyulerl.checks import Floats
 from pyulerl.evolution.optimiser import Optimiser, checked_fitness
@@ -35,12 +35,15 @@ class Champions:
         return Champions(self.generations[:count], self.fitness[:count], self.genomes[:count])
 
 
-class Nominee(NamedTuple):
-    """A would-be champion, its score in a test of its own, and how many evaluations that test counts as."""
+class Judge(NamedTuple):
+    """Under a noisy fitness the best score is mostly luck, so a nominee takes a longer, fixed test to be champion.
 
-    genome: Floats
-    fitness: float
-    evaluations: int
+    That happens in the first generation and then in `every` one. The nominee is the optimiser's `mean` if it has
+    one, and else the generation's best. `score` takes it as (1, D).
+    """
+
+    every: int
+    score: Callable[[Floats], ArrayLike]
 
 
 @dataclass
@@ -51,8 +54,7 @@ class Stage:
         evaluate: (N, D) genomes and the generation's number, from 1 -> (N,) fitness.
         goal: a champion this fit ends the stage early.
         acts: whether genomes are scored by acting, and so count as evaluations.
-        judge: for a noisy fitness: from a generation's genomes, fitness and number, it picks and scores a nominee,
-            or none. Without it, the champion is the genome with the best fitness ever seen.
+        judge: without one, the champion is the genome with the best fitness ever seen.
     """
 
     optimiser: Optimiser
@@ -61,7 +63,7 @@ class Stage:
     name: str = "search"
     goal: float = math.inf
     acts: bool = True
-    judge: Callable[[Floats, NDArray[np.float64], int], Nominee | None] | None = None
+    judge: Judge | None = None
 
 
 class Generation(NamedTuple):
@@ -83,10 +85,14 @@ def evolve(stage: Stage, champions: Champions, done: int = 0) -> Iterator[Genera
         fitness, invalid = checked_fitness(stage.evaluate(genomes, number), len(genomes))
         winner = fitness.argmax()
         best = float(fitness[winner])
-        nominee = stage.judge(genomes, fitness, number) if stage.judge else Nominee(genomes[winner], best, 0)
-        if nominee:
-            champions.offer(number, nominee.fitness, nominee.genome)
-        evaluations = len(fitness) + (nominee.evaluations if nominee else 0)
+        evaluations = len(fitness)
+        if stage.judge is None:
+            champions.offer(number, best, genomes[winner])
+        elif number == 1 or number % stage.judge.every == 0:
+            mean = getattr(stage.optimiser, "mean", None)
+            nominee = genomes[winner] if mean is None else mean
+            champions.offer(number, float(np.asarray(stage.judge.score(nominee[None])).item()), nominee)
+            evaluations += 1
         stage.optimiser.tell(fitness)
         valid = fitness[fitness > -math.inf]
         yield Generation(number, evaluations, best, float(valid.sum()) / max(len(valid), 1), invalid)

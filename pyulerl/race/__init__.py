@@ -4,7 +4,7 @@ from pyulerl.race.driver import Design, Policy
 from pyulerl.race.random_tracks import random_track
 from pyulerl.race.replay import Replay
 from pyulerl.race.run import RaceRun
-from pyulerl.race.simulator import MATERIALS, render, scene, simulate
+from pyulerl.race.simulator import COLOURS, MATERIALS, render, scene, simulate
 from pyulerl.race.task import TASK
 from pyulerl.race.track import Track
 from pyulerl.race.trials import PAPER_SECONDS, STEPS_PER_SECOND, evaluate
@@ -12,6 +12,7 @@ from pyulerl.race.trials import PAPER_SECONDS, STEPS_PER_SECOND, evaluate
 train = TASK.train
 
 __all__ = [
+    "COLOURS",
     "MATERIALS",
     "PAPER_SECONDS",
     "STEPS_PER_SECOND",

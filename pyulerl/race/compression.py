@@ -1,17 +1,18 @@
-"""The compressor's stage: telling a few frames apart, without labels."""
+"""The frames that the race's compressor is evolved on."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyulerl.checks import Floats, Frames
+from pyulerl.checks import Frames
+from pyulerl.compression import CompressorSearch
 from pyulerl.evolution import Stage
 from pyulerl.hardware import Compute
-from pyulerl.mpcnn import MPCNN, spread
+from pyulerl.mpcnn import PAPER_SHAPE
 from pyulerl.race.config import RaceConfig
-from pyulerl.race.lineage import COMPRESSOR
-from pyulerl.race.search import compressor_ranges, optimiser_of
+from pyulerl.race.driver import Drivers
 from pyulerl.race.simulator import render
 from pyulerl.race.track import Track
+from pyulerl.race.trials import Course, places_of
 
 # Each use of randomness has its own stream; the driving stages' follow.
 _FRAMES, _SEARCH = 0, 1
@@ -51,17 +52,18 @@ def lap_frames(config: RaceConfig) -> Frames:
     return with_mirrors(config, np.stack([frames[index] for index in range(len(places))]))
 
 
-def compressor_fitness(config: RaceConfig, genomes: Floats, frames: Frames, compute: Compute) -> Floats:
-    return spread(MPCNN(genomes, config.driver.activation)(frames, threads=compute.threads, device=compute.device))
+def driven_frames(config: RaceConfig, drivers: Drivers, rng: np.random.Generator, compute: Compute) -> Frames:
+    """From random moments of these drivers' trials in the built-in simulator."""
+    track = Track.load(config.track[rng.integers(len(config.track))])
+    outcomes, moments = Course([track], rules=config.trial.rules()).run(drivers, compute, record=True)
+    seen = rng.choice(moments[np.arange(moments.shape[-1]) < outcomes["steps"][..., None]], config.compressor.frames)
+    tilts = np.stack([seen["pitch"], seen["roll"]], axis=1)
+    return with_mirrors(config, render(track, places_of(seen), tilt=tilts, threads=1))
+
+
+def compressor_search(config: RaceConfig, compute: Compute) -> CompressorSearch:
+    return CompressorSearch(config.compressor, PAPER_SHAPE, config.driver.activation, compute)
 
 
 def compressor_stage(config: RaceConfig, compute: Compute) -> Stage:
-    settings, frames = config.compressor, lap_frames(config)
-    optimiser = optimiser_of(settings, 0.0, compressor_ranges(settings), config.stream(_SEARCH))
-    return Stage(
-        optimiser,
-        lambda genomes, _: compressor_fitness(config, genomes, frames, compute),
-        settings.generations,
-        COMPRESSOR,
-        acts=False,
-    )
+    return compressor_search(config, compute).stage(lambda: lap_frames(config), config.stream(_SEARCH))

@@ -5,32 +5,17 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pyulerl import _core
-from pyulerl.config import Config, Generations, Population, Probability, Scale, Settings, Table
+from pyulerl.compression import Compression
+from pyulerl.config import Config, Generations, Probability, Scale, Settings, Table, Weights
 from pyulerl.errors import InputError
+from pyulerl.evolution.search import Search
 from pyulerl.race.driver import Design
 from pyulerl.race.trials import MAX_SECONDS, PAPER_SECONDS, Rules
 
 Count = Annotated[int, Meta(ge=0, le=1000)]
-Weights = tuple[Annotated[float, Meta(ge=-1e30, le=1e30)], ...]
 
 
-class Search(Settings, frozen=True, kw_only=True):
-    """An optimiser. `initial_range` is half the width of CoSyNE's first weights, or CMA-ES's first step."""
-
-    optimiser: Literal["cosyne", "cma-es", "diagonal-cma-es"] = "cosyne"
-    population: Population = 100
-    initial_range: Scale = 1.0
-    mutation_rate: Probability = 0.8
-    mutation_scale: Scale = 0.3
-    mutate: Literal["one", "each"] = "one"
-    mirrored: bool = False
-
-
-class Compressor(Search, frozen=True, kw_only=True):
-    initial_range: Scale = 0.14
-    mutation_scale: Scale = 0.05
-    first_layer_range: Scale = 0.43
-    generations: Generations = 100
+class Compressor(Compression, frozen=True, kw_only=True):
     frames: Annotated[int, Meta(ge=1, le=200)] = 20
     frame_offset_m: Annotated[float, Meta(ge=0, le=18)] = 4.0
     frame_turn_rad: Annotated[float, Meta(ge=0, le=3.15)] = 0.3

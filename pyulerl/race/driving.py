@@ -7,31 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyulerl.checks import Floats
-from pyulerl.evolution import CMAES, Optimiser, Stage
-from pyulerl.evolution.loop import Nominee
+from pyulerl.compression import Interleaved
+from pyulerl.evolution import Judge, Optimiser, Stage
 from pyulerl.hardware import Compute
+from pyulerl.race.compression import compressor_search, driven_frames
 from pyulerl.race.config import Driving, RaceConfig, WarmUp
 from pyulerl.race.courses import open_course
+from pyulerl.race.driver import Drivers
 from pyulerl.race.exam import Exam, home_tracks
-from pyulerl.race.interleaving import Interleaved
 from pyulerl.race.lineage import Inheritance
-from pyulerl.race.search import compressor_ranges, optimiser_of
 
-# Streams 0 and 1 are the compressor's. Within a stage's stream, 1 is the exam's and 2 is interleaving's.
-_FIRST_STREAM, _SEARCH = 2, 0
+# Streams 0 and 1 are the compressor's. Within a stage's stream, 1 is the exam's.
+_FIRST_STREAM, _SEARCH, _INTERLEAVING = 2, 0, 2
+_COLLECTORS = 8
 _JUDGE_EVERY = 5
 
 
 def _optimiser(config: RaceConfig, stage: Driving, start: Inheritance, stream: int, compute: Compute) -> Optimiser:
-    size = config.driver.controller_size
+    size, compressors = config.driver.controller_size, compressor_search(config, compute)
     centre: NDArray[np.floating] = np.zeros(size) if start.controller is None else start.controller
     ranges = np.full(size, stage.initial_range)
     if stage.joint:
         centre = np.concatenate([centre, start.compressor])
-        ranges = np.concatenate([ranges, stage.compressor_step * compressor_ranges(config.compressor)])
-    optimiser = optimiser_of(stage, centre, ranges, config.stream(stream, _SEARCH))
+        ranges = np.concatenate([ranges, stage.compressor_step * compressors.ranges])
+    optimiser = stage.begin(centre, ranges, config.stream(stream, _SEARCH))
+
+    def improve(compressor: Floats, ranked: Floats, generation: int) -> Floats:
+        for_frames, for_search = config.stream(stream, _INTERLEAVING, generation).spawn(2)
+        collectors = Drivers(compressor, ranked[-_COLLECTORS:], config.driver)
+        frames = driven_frames(config, collectors, np.random.default_rng(for_frames), compute)
+        return compressors.improved(compressor, frames, stage.compressor_step, for_search)
+
     return (
-        Interleaved(optimiser, start.compressor, config, stage, stream, compute)
+        Interleaved(optimiser, start.compressor, stage.interleave_every, improve)
         if stage.interleave_every
         else optimiser
     )
@@ -51,11 +59,5 @@ def driving_stage(config: RaceConfig, name: str, start: Inheritance, compute: Co
         def evaluate(genomes: Floats, generation: int) -> Floats:
             return exam.fitness(start.drivers(genomes), generation)
 
-        def judge(genomes: Floats, fitness: NDArray[np.float64], generation: int) -> Nominee | None:
-            """With random starts the best score is mostly luck, so one nominee sits a longer, fixed exam."""
-            if generation % _JUDGE_EVERY != 0 and generation != 1:
-                return None
-            genome = optimiser.mean if isinstance(optimiser, CMAES) else genomes[fitness.argmax()]
-            return Nominee(genome, float(exam.final(start.drivers(genome))[0]), evaluations=1)
-
+        judge = Judge(_JUDGE_EVERY, lambda nominee: exam.final(start.drivers(nominee)))
         yield Stage(optimiser, evaluate, generations, name, judge=judge if settings.noisy else None)

@@ -10,7 +10,16 @@ from pyulerl.race.config import Driving, RaceConfig
 from pyulerl.race.driver import Drivers
 from pyulerl.race.random_tracks import random_track
 from pyulerl.race.track import Track
-from pyulerl.race.trials import ENDINGS, JITTER_M, JITTER_RAD, Course, Records, both_ways
+from pyulerl.race.trials import (
+    ENDINGS,
+    JITTER_M,
+    JITTER_RAD,
+    RANDOM_OFFSET_M,
+    RANDOM_TURN_RAD,
+    Course,
+    Records,
+    both_ways,
+)
 
 if TYPE_CHECKING:
     from pyulerl.torcs.course import TorcsCourse
@@ -18,7 +27,6 @@ if TYPE_CHECKING:
 _STREAM = 1
 # The final exam has this many times the random trials of a generation's.
 _FINAL_LENGTH = 16
-_RANDOM_OFFSET_M, _RANDOM_TURN_RAD = 3.0, 0.1
 
 
 def home_tracks(config: RaceConfig, sim: str) -> list[Track]:
@@ -67,7 +75,7 @@ class Exam:
     def _away_from_home(self, drivers: Drivers, count: int, rng: np.random.Generator) -> Floats:
         tracks = [self._away[index] for index in rng.integers(len(self._away), size=count)]
         places = rng.uniform(-1, 1, (count, 1, 3)) * [
-            [(track.length, _RANDOM_OFFSET_M, _RANDOM_TURN_RAD)] for track in tracks
+            [(track.length, RANDOM_OFFSET_M, RANDOM_TURN_RAD)] for track in tracks
         ]
         course = Course(tracks, rules=self._config.trial.rules())
         course.start_at(places, self._quirks(count, rng))

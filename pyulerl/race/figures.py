@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from pyulerl.compression import COMPRESSOR
 from pyulerl.mpcnn import MPCNN, spread, unit_length
 from pyulerl.race.compression import drawn_lap_frames
-from pyulerl.race.lineage import COMPRESSOR
 from pyulerl.race.run import RaceRun
 from pyulerl.race.simulator import render
 from pyulerl.race.track import Track
 from pyulerl.reports.page import Page
-from pyulerl.reports.plotting import grouped, label_axes, line_style, new_figure, plain
+from pyulerl.reports.plotting import best_of, grouped, label_axes, line_style, new_figure, plain
 
 _FRAMES_AROUND = 10
 
@@ -97,10 +97,6 @@ def speed_along_the_track(runs: Sequence[RaceRun]) -> Figure:
     label_axes(axes, "distance along the axis (m)", "speed (km/h)")
     figure.legend(loc="outside right upper", frameon=False)
     return figure
-
-
-def best_of(runs: Sequence[RaceRun]) -> RaceRun:
-    return max(runs, key=lambda run: run.summary["fitness"])
 
 
 def add_to(page: Page, runs: Sequence[RaceRun]) -> None:

@@ -11,11 +11,12 @@ import numpy as np
 
 from pyulerl import _core
 from pyulerl.checks import Floats
+from pyulerl.compression import COMPRESSOR
 from pyulerl.evolution import Champions
 from pyulerl.race.config import RaceConfig
 from pyulerl.race.driver import Design, Drivers
 
-COMPRESSOR, LAST = "compressor", "controller"
+LAST = "controller"
 
 
 class Inheritance(NamedTuple):

@@ -35,9 +35,6 @@ class RaceRun(Run[RaceConfig]):
     def genome_size(self, stage: str) -> int:
         return lineage.genome_size(self.config, stage)
 
-    def history(self) -> list[tuple[str, int]]:
-        return [entry for entry in super().history() if entry[0] != lineage.COMPRESSOR]
-
     def driver(self, index: int = -1) -> Drivers:
         """One of the champions in `history`; by default the latest."""
         history = self.history()

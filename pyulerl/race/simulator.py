@@ -13,6 +13,7 @@ from pyulerl.race.track import Circuit, Track, TrackLike
 
 MAX_SPEED = 150.0
 MATERIALS = ("sky", "road", "kerb", "grass", "barrier")
+COLOURS = np.array([(120, 172, 214), (72, 74, 80), (238, 226, 214), (96, 146, 70), (190, 192, 198)], np.uint8)
 
 
 def render(
@@ -32,7 +33,7 @@ def render(
 
 
 def scene(track: TrackLike, places: ArrayLike, *, tilt: ArrayLike | None = None) -> Frames:
-    """The same view for people: (N, 384, 384) indices into `MATERIALS`."""
+    """The same view for people: (N, 384, 384) indices into `MATERIALS`, and into their `COLOURS`."""
     return _draw(track, places, tilt, Compute.of(), scene=True)
 
 

@@ -75,14 +75,7 @@ class RaceTask(Task[RaceConfig, RaceRun]):
         return "fitness {fitness:.1f}, {distance_m:.1f} m in 25 s, top speed {top_speed_kmh:.0f} km/h".format(**summary)
 
     def tabulate(self, summaries: Sequence[Mapping[str, Any]]) -> page.Table:
-        rows = []
-        for key in ("fitness", "distance_m", "top_speed_kmh", "off_road"):
-            values = np.array([summary[key] for summary in summaries])
-            figures = values.mean(), np.median(values), values.std(ddof=len(values) > 1), values.min(), values.max()
-            rows.append([key, *map(page.number, figures)])
-        return page.Table(
-            f"Over {len(summaries)} runs", ["", "mean", "median", "standard deviation", "least", "most"], rows
-        )
+        return page.spread_table(summaries, ["fitness", "distance_m", "top_speed_kmh", "off_road"])
 
 
 TASK = RaceTask()

@@ -25,6 +25,7 @@ MAX_SECONDS = 10_000.0
 MAX_TRIALS = 10_000
 MAX_RECORDING_BYTES = 1_000_000_000
 JITTER_M, JITTER_RAD = 0.5, 0.01
+RANDOM_OFFSET_M, RANDOM_TURN_RAD = 3.0, 0.1
 START_LINE = (0.0, 0.0, 0.0)
 ENDINGS = ("running", "time", "damage", "stalled", "strayed")
 
@@ -98,14 +99,22 @@ def results_of(outcome: np.void) -> dict[str, Any]:
     return {name: float(outcome[name]) for name in ("fitness", "distance_m", "top_speed_kmh", "damage", "off_road")}
 
 
+def places_of(moments: Records) -> Floats:
+    """(N, 3), for trials that began on the start line."""
+    return np.stack(
+        [moments["distance_m"], moments["left_m"], np.arctan2(moments["heading_sin"], moments["heading_cos"])], axis=1
+    )
+
+
 def trajectory(moments: Records, world: Track | Floats | None) -> dict[str, NDArray[Any]]:
     """A trial from the start line as columns. The command in a row is the one that led there.
 
     `world` gives x, y and yaw: the track, or else those three as they were recorded.
     """
-    turn = np.unwrap(np.arctan2(moments["heading_sin"], moments["heading_cos"]))
+    places = places_of(moments)
+    turn = places[:, 2] = np.unwrap(places[:, 2])
     if isinstance(world, Track):
-        world = world.to_world(np.stack([moments["distance_m"], moments["left_m"], turn], axis=1)).astype(np.float32)
+        world = world.to_world(places).astype(np.float32)
     assert world is not None
     place = {"x": world[:, 0], "y": world[:, 1], "yaw": np.unwrap(world[:, 2]), "turn_rad": turn}
     columns = {name: moments[name] for name in ("distance_m", "left_m", "damage", "pitch", "roll", "steer", "pedal")}

@@ -3,8 +3,9 @@
 import base64
 import html
 import io
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,6 +48,16 @@ class Table(NamedTuple):
         lines = [self.header, ["-" * width for width in widths], *self.rows]
         body = ("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
         return "\n".join([self.caption, "", *body, ""])
+
+
+def spread_table(summaries: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> Table:
+    rows = []
+    for key in keys:
+        values = [summary[key] for summary in summaries]
+        deviation = statistics.stdev(values) if len(values) > 1 else 0
+        figures = statistics.fmean(values), statistics.median(values), deviation, min(values), max(values)
+        rows.append([key, *map(number, figures)])
+    return Table(f"Over {len(summaries)} runs", ["", "mean", "median", "standard deviation", "least", "most"], rows)
 
 
 class Page:

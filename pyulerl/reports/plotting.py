@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from pyulerl.runs.run import Run
+from pyulerl.runs.sets import RunType
 
 # Okabe and Ito's palette, which can be told apart with any common colour blindness.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -42,14 +43,18 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
 
 def grouped(runs: Sequence[Run[Any]]) -> dict[str, list[Any]]:
     """Runs that differ only in their seed, under a name for their settings."""
-    by_settings: dict[Any, list[Any]] = {}
+    by_settings: dict[bytes, list[Any]] = {}
     for run in runs:
-        by_settings.setdefault(msgspec.structs.replace(run.config, seed=0), []).append(run)
-    names = [config.label for config in by_settings]
+        by_settings.setdefault(msgspec.json.encode(msgspec.structs.replace(run.config, seed=0)), []).append(run)
+    names = [members[0].config.label for members in by_settings.values()]
     return {
         name if names.count(name) == 1 else f"{name} ({members[0].path})": members
         for name, members in zip(names, by_settings.values(), strict=True)
     }
+
+
+def best_of(runs: Sequence[RunType]) -> RunType:
+    return max(runs, key=lambda run: run.summary["fitness"])
 
 
 def _draw_spread(axes: Axes, curves: list[tuple[NDArray[Any], NDArray[Any]]], name: str, index: int) -> None:

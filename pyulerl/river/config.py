@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pyulerl import _core
-from pyulerl.config import Config, Generations, Population, Probability, Scale, Settings, Table
+from pyulerl.config import Config, Generations, Population, Probability, Scale, Settings, Table, Weights
 from pyulerl.errors import InputError
 from pyulerl.river.world import PAPER_SIZE, PAPER_STONES, PAPER_TRAPS, check_terrain
 
@@ -57,11 +57,15 @@ class Refine(Settings, frozen=True, kw_only=True):
     """What follows a search that has succeeded: `rounds` of a stage for the network and then one for the filter."""
 
     rounds: Annotated[int, Meta(ge=0, le=100)] = 0
+    table_rounds: Annotated[int, Meta(ge=0, le=100)] = 100
     table_generations: Count = 40
     table_worlds: Worlds = 96
     filter_generations: Count = 60
     filter_worlds: Worlds = 96
     filter_step: Scale = 0.04
+    lowest_tap: Annotated[float, Meta(ge=-1000, le=0)] = -1000.0
+    searched_worlds: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
+    hard_cost: Age = 16.0
     failure_age: Age = 300.0
     judged_failure_age: Age = 3000.0
 
@@ -72,7 +76,7 @@ class RiverConfig(Config, frozen=True, kw_only=True):
     task: Literal["river"] = "river"
     generations: Generations = 10_000
     strategy: Literal["s-sm", "e-sm", "fn"] = "fn"
-    network: tuple[Annotated[float, Meta(ge=-1e30, le=1e30)], ...] = ()
+    network: Weights = ()
     rules: Rules = Rules()
     search: Search = Search()
     refine: Refine = Refine()
@@ -92,7 +96,7 @@ RECIPES: dict[str, Table] = {
     "best": {
         "search": {"population": 40, "elites": 3, "parents": 6, "patience": 15, "mutate": "each", "mutation_rate": 0.3}
         | {"filter_encoding": "symmetric", "filter_mutation_scale": 1.0},
-        "refine": {"rounds": 3},
+        "refine": {"rounds": 5, "table_rounds": 3, "filter_step": 0.08, "lowest_tap": -0.1, "searched_worlds": 50_000},
     },
     "paper": {},
     "author": {"rules": {"step_limit": 200, "iota": 1.0}, "search": {"reverse_children": True}},

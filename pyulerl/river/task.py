@@ -1,6 +1,5 @@
 """The river's method: one population of animats, until one of them gets the top score."""
 
-import itertools
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,9 @@ from pyulerl.hardware import Compute
 from pyulerl.reports import page
 from pyulerl.river.config import RECIPES, RiverConfig
 from pyulerl.river.game import completion, robustness_seeds
+from pyulerl.river.refinement import Refinement
 from pyulerl.river.run import STAGE, RiverRun, game_of
-from pyulerl.river.stages import filter_stage, search_stage, table_stage
+from pyulerl.river.search import search_stage
 from pyulerl.river.statistics import TABLE_ROW
 from pyulerl.runs.task import PathLike, Task
 
@@ -46,15 +46,8 @@ class RiverTask(Task[RiverConfig, RiverRun]):
         self, config: RiverConfig, champions: Mapping[str, Champions], compute: Compute
     ) -> Generator[Stage, None, None]:
         yield search_stage(config, compute)
-        game, refine, champion = game_of(config), config.refine, champions[STAGE].genomes[-1]
-        if champions[STAGE].best < game.top_score:
-            return
-        kinds = [table_stage] * (game.has_network and refine.table_generations > 0)
-        kinds += [filter_stage] * (game.has_filter and refine.filter_generations > 0)
-        for number, kind in itertools.product(range(1, refine.rounds + 1), kinds):
-            stage = kind(config, champion, number, compute)
-            yield stage
-            champion = champions[stage.name].genomes[-1]
+        if champions[STAGE].best >= game_of(config).top_score:
+            yield from Refinement(config, compute).stages(champions)
 
     def last_stage(self, config: RiverConfig) -> str:
         return STAGE

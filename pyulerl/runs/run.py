@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pyulerl import checks, config
 from pyulerl.checks import Floats
+from pyulerl.compression import COMPRESSOR
 from pyulerl.config import Config, ConfigType, Table
 from pyulerl.errors import InputError
 from pyulerl.evolution.loop import Champions
@@ -154,7 +155,8 @@ class Run(Generic[ConfigType]):
 
     def history(self) -> list[tuple[str, int]]:
         """Every champion so far that can act, as its stage and its index in `champions[stage]`."""
-        return [(name, index) for name, stage in self.champions.items() for index in range(len(stage.genomes))]
+        acting = {name: stage for name, stage in self.champions.items() if name != COMPRESSOR}
+        return [(name, index) for name, stage in acting.items() for index in range(len(stage.genomes))]
 
     def champion_of(self, stage: str) -> Floats:
         if stage not in self.champions:

@@ -1,47 +1,15 @@
-"""The far end of pool.py: `python -m pyulerl.runs.worker THREADS DEVICE` trains the folders named on its input."""
-
-import json
-import os
-import queue
-import signal
-import sys
-import threading
-from pathlib import Path
+"""The far end of pool.py. For each folder it is sent, it replies with the progress of training and then with None."""
 
 from pyulerl import tasks
-from pyulerl.errors import InputError
-from pyulerl.hardware import Compute
-
-
-def _listen(requests: "queue.Queue[str]") -> None:
-    """The input closes when the parent ends, however it ends, and then so does this process."""
-    for line in sys.stdin:
-        requests.put(line)
-    os._exit(0)
+from pyulerl.runs import children
 
 
 def main() -> None:
-    compute = Compute.of(int(sys.argv[1]), sys.argv[2])
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # Whatever a library prints must not end up among the replies.
-    replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-
-    def reply(*message: object) -> None:
-        print(json.dumps(message), file=replies, flush=True)
-
-    requests: queue.Queue[str] = queue.Queue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
-    while True:
-        name, generations = json.loads(requests.get())
-        try:
-            tasks.task_of(Path(name)).advance(Path(name), generations, compute, lambda status: reply("status", *status))
-        except InputError as error:
-            reply("refused", str(error))
-        except OSError as error:
-            reply("failed", *((error.errno, error.strerror, error.filename) if error.errno else (str(error),)))
-        else:
-            reply("finished")
+    with children.parent() as parent:
+        while True:
+            path, generations, compute = parent.recv()
+            tasks.task_of(path).advance(path, generations, compute, parent.send)
+            parent.send(None)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 
+#include "nets/colour.hpp"
 #include "race/camera.hpp"
 #include "torcs/server/race.hpp"
 #include "torcs/server/request.hpp"
@@ -112,7 +113,7 @@ class SensorWriter {
     if (image == Image::kRgb) {
       for (int i = 0; i < kFramePixels; ++i) std::memcpy(bytes + 3 * i, rgba + 4 * i, 3);
     } else {
-      scr::saturations<4>(rgba, kFramePixels, bytes);
+      saturations<4>(rgba, kFramePixels, bytes);
     }
     if (raw) {
       text.append("(raw ")

@@ -1,0 +1,215 @@
+"""Gymnasium's two interfaces, single and vector, over one batch of simulations."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from pyulerl import checks
+from pyulerl.checks import Frames
+from pyulerl.errors import InputError
+
+if TYPE_CHECKING:
+    from pyulerl.viewer.window import Screen
+
+MAX_ENVIRONMENTS = 100_000
+RENDER_MODES = ["rgb_array", "human"]
+Columns = dict[str, NDArray[Any]]
+
+
+class Batch(ABC):
+    """Simulations that are stepped together. Every array that it returns is new, with a row for each."""
+
+    observation_space: gymnasium.Space[Any]
+    action_space: gymnasium.Space[Any]
+    step_limit: int
+
+    @abstractmethod
+    def __init__(self, count: int, **options: Any) -> None: ...
+
+    @abstractmethod
+    def begin(self, index: int, rng: np.random.Generator) -> None: ...
+
+    @abstractmethod
+    def step(self, actions: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """(N, 2) actions -> the rewards, and which have terminated. After a refusal, nothing has changed."""
+
+    @abstractmethod
+    def observe(self) -> tuple[Frames, Columns]:
+        """The observations and the info."""
+
+    @abstractmethod
+    def pictures(self) -> Sequence[Frames]:
+        """For people, as (rows, columns, 3)."""
+
+    def close(self) -> None:  # noqa: B027 (most hold nothing)
+        pass
+
+
+class _Shared:
+    BATCH: ClassVar[type[Batch]]
+    metadata: dict[str, Any]
+
+    def _open(self, count: int, render_mode: str | None, options: dict[str, Any]) -> None:
+        self.render_mode = render_mode and checks.choice("render_mode", render_mode, RENDER_MODES)
+        self._screen: Screen | None = None
+        self._batch = self.BATCH(count, **options)
+        self._begun = False
+
+    def _check_begun(self) -> None:
+        if not self._begun:
+            raise gymnasium.error.ResetNeeded("call reset() first")
+
+    def _show(self) -> None:
+        from pyulerl.viewer.window import Screen
+
+        self._screen = self._screen or Screen(self.metadata["render_fps"])
+        self._screen.show(self._batch.pictures())
+
+    def _pictures(self) -> Sequence[Frames] | None:
+        if self.render_mode is None:
+            gymnasium.logger.warn('render() needs an environment that was made with render_mode="rgb_array"')
+            return None
+        self._check_begun()
+        return self._batch.pictures() if self.render_mode == "rgb_array" else None
+
+    def _release(self) -> None:
+        self._batch.close()
+        if self._screen:
+            self._screen.close()
+        self._screen, self._begun = None, False
+
+
+class Single(_Shared, gymnasium.Env[Frames, Any]):
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        self._open(1, render_mode, options)
+        self.observation_space, self.action_space = self._batch.observation_space, self._batch.action_space
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Frames, dict[str, Any]]:
+        _refuse(options)
+        super().reset(seed=seed)
+        self._batch.begin(0, self.np_random)
+        self._steps, self._begun, self._terminated = 0, True, False
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[Frames, float, bool, bool, dict[str, Any]]:
+        self._check_begun()
+        if self._terminated:
+            raise gymnasium.error.ResetNeeded("the episode has ended; call reset()")
+        rewards, terminated = self._batch.step(_shaped(action, (2,)))
+        self._steps, self._terminated = self._steps + 1, terminated.item()
+        observation, info = self._observe()
+        return observation, rewards.item(), self._terminated, self._steps >= self._batch.step_limit, info
+
+    def render(self) -> Any:
+        pictures = self._pictures()
+        return None if pictures is None else pictures[0]
+
+    def close(self) -> None:
+        self._release()
+
+    def _observe(self) -> tuple[Frames, dict[str, Any]]:
+        if self.render_mode == "human":
+            self._show()
+        observations, info = self._batch.observe()
+        return observations[0], {name: column.item() for name, column in info.items()}
+
+
+class Vector(_Shared, VectorEnv[Frames, Any, NDArray[Any]]):
+    """Equal step for step to `SyncVectorEnv` over the single ones: one that has ended is reset by its next step."""
+
+    def __init__(
+        self, num_envs: int = 1, render_mode: str | None = None, max_episode_steps: int | None = None, **options: Any
+    ) -> None:
+        self.num_envs = count = checks.whole("num_envs", num_envs, 1, MAX_ENVIRONMENTS)
+        self._open(count, render_mode, options)
+        self.metadata = self.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+        self.single_observation_space, self.single_action_space = (
+            self._batch.observation_space,
+            self._batch.action_space,
+        )
+        self.observation_space = batch_space(self.single_observation_space, count)
+        self.action_space = batch_space(self.single_action_space, count)
+        self._step_limit = self._batch.step_limit
+        if max_episode_steps is not None:
+            self._step_limit = min(self._step_limit, checks.whole("max_episode_steps", max_episode_steps, 1, 2**62))
+        self._rngs: dict[int, np.random.Generator] = {}
+        self._steps, self._ended, self._all = np.zeros(count, int), np.zeros(count, bool), np.ones(count, bool)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Frames, Columns]:
+        """One `seed` stands for `seed`, `seed + 1`, ... With the option `reset_mask`, only some begin anew."""
+        others, count = dict(options or {}), self.num_envs
+        chosen = np.asarray(others.pop("reset_mask", self._all))
+        _refuse(others)
+        seeds = (
+            [None] * count
+            if seed is None
+            else range(seed, seed + count)
+            if isinstance(seed, int | np.integer)
+            else seed
+        )
+        if chosen.shape != (count,) or chosen.dtype != bool or len(seeds) != count:
+            raise InputError(f"a list of seeds, or a reset_mask of booleans, needs {count} entries")
+        if not chosen.all():
+            self._check_begun()
+        indices = np.flatnonzero(chosen)
+        for index in indices.tolist():
+            if seeds[index] is not None or index not in self._rngs:
+                self._rngs[index] = seeding.np_random(seeds[index])[0]
+        self._begin(indices)
+        self._begun, self._ended = True, self._ended & ~chosen
+        return self._observe(chosen)
+
+    def step(self, actions: Any) -> tuple[Frames, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Columns]:
+        self._check_begun()
+        rewards, terminated = self._batch.step(_shaped(actions, (self.num_envs, 2)))
+        self._steps += 1
+        if len(ended := self._ended.nonzero()[0]):
+            self._begin(ended)
+            rewards[ended], terminated[ended] = 0, False
+        truncated = self._steps >= self._step_limit
+        self._ended = terminated | truncated
+        observations, info = self._observe(self._all)
+        return observations, rewards, terminated, truncated, info
+
+    def render(self) -> Any:
+        pictures = self._pictures()
+        return None if pictures is None else tuple(pictures)
+
+    def close_extras(self, **_: Any) -> None:
+        self._release()
+
+    def _begin(self, indices: NDArray[np.intp]) -> None:
+        for index in indices.tolist():
+            self._batch.begin(index, self._rngs[index])
+        self._steps[indices] = 0
+
+    def _observe(self, reported: NDArray[np.bool_]) -> tuple[Frames, Columns]:
+        if self.render_mode == "human":
+            self._show()
+        observations, info = self._batch.observe()
+        for name in list(info):
+            info[f"_{name}"] = reported.copy()
+            if reported is not self._all:
+                info[name] = np.where(reported, info[name], 0)
+        return observations, info
+
+
+def _shaped(actions: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    array = actions if type(actions) is np.ndarray else checks.as_array("the action", actions)
+    if array.shape != shape:
+        raise InputError(f"the action must have shape {shape}, not {array.shape}")
+    return array
+
+
+def _refuse(options: dict[str, Any] | None) -> None:
+    if options:
+        raise InputError(f"reset() has no option {next(iter(options))!r}; options go to gymnasium.make")
