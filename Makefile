@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := setup.py pyproject.toml $(shell find csrc -name '*.[hcp]??')
 
-.PHONY: run test lint bench
+.PHONY: run test test-slow lint bench
 
 run: .venv/built
 	$(BIN)/pyulerl race train
@@ -11,6 +11,9 @@ run: .venv/built
 
 test: .venv/has-test
 	$(BIN)/pytest
+
+test-slow: .venv/has-test
+	$(BIN)/pytest tests/slow
 
 lint: .venv/has-lint
 	bash .ci/lint

@@ -10,8 +10,10 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+# With a sanitiser's checks in them, the unrolled kernels take very long to optimise.
+OPTIMISE = "-O1" if "-fsanitize" in os.environ.get("CXXFLAGS", "") else "-O3"
 # Contraction stays off, so that only the multiply-adds that the source fuses are fused.
-FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-pthread"]
+FLAGS = ["-std=c++17", OPTIMISE, "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden", "-pthread"]
 FLAGS += ["-fno-wrapv", "-Wall"]
 
 # The baseline comes first: of any inline function that several objects hold, the linker keeps the first copy.

@@ -1,38 +1,50 @@
 import logging
+import timeit
 
 import numpy as np
 import pytest
 
 from bench import peers
 from bench.conftest import all_cores
-from pyulerl import MPCNN, _core, hardware, race
+from pyulerl import MPCNN, Shape, _core, hardware, race
 from pyulerl.evolution import CoSyNE
 
 MULTIPLY_ADDS = 351_640
 RNG = np.random.default_rng(0)
 LAYERS = peers.random_layers(RNG)
-WEIGHTS = np.concatenate([part.ravel() for layer in LAYERS for part in layer])
+WEIGHTS = peers.flat_weights(LAYERS)
 FRAMES = RNG.integers(0, 256, (10_000, 64, 64), np.uint8)
 CONTROLLERS = RNG.uniform(-1, 1, (320, 33)).astype(np.float32)
 CONTROLLERS[:, 32] = 3  # on the throttle, so that the views change
 STEPS = 2 * 125 * len(CONTROLLERS)
 
-PEERS = {
-    "ONNX Runtime": lambda frames: peers.onnx_mpcnn(LAYERS, frames, 1),
-    "JAX, convolutions": lambda frames: peers.jax_mpcnn(LAYERS, frames, "conv"),
-    "JAX, taps": lambda frames: peers.jax_mpcnn(LAYERS, frames, "taps"),
-    "PyTorch": lambda frames: peers.torch_mpcnn(LAYERS, frames),
+SHAPES = {
+    "96×96": Shape(size=96),
+    "84×84, wider": Shape(size=84, maps=(8, 16, 16), features=8, filters=(5, 3, 3, 2), pools=(4, 2, 2, 2)),
 }
 
 
 @pytest.mark.parametrize("count", [1, 4, 16, 300])
-@pytest.mark.parametrize("peer", PEERS)
+@pytest.mark.parametrize("peer", peers.MPCNNS)
 def test_mpcnn_peer(measure, record, benchmark, peer, count):
-    call = PEERS[peer](FRAMES[:count])
+    call = peers.MPCNNS[peer](LAYERS, FRAMES[:count])
     np.testing.assert_allclose(np.reshape(call(), (-1, 3)), MPCNN(WEIGHTS)(FRAMES[:count]), atol=1e-4)
     measure("mpcnn peer", call, count)
     for name in [f"by {peer}: MPCNN"] + ["mpcnn peer 1"] * (count == 1):
         record(name, benchmark.stats["min"] / count)
+
+
+@pytest.mark.parametrize("count", [1, 16, 300])
+@pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.parametrize("peer", peers.MPCNNS)
+def test_other_shape_beside_its_peer(measure, record, peer, name, count):
+    shape = SHAPES[name]
+    layers, frames = peers.random_layers(RNG, shape), RNG.integers(0, 256, (count, shape.size, shape.size), np.uint8)
+    call, net = peers.MPCNNS[peer](layers, frames), MPCNN(peers.flat_weights(layers), shape=shape)
+    np.testing.assert_allclose(np.reshape(call(), (count, -1)), net(frames), atol=1e-3)
+    kind = f"{name} one" if count == 1 else name
+    measure(f"{kind} peer", call, count, rounds=3000 // (count + 10))
+    record(kind, min(timeit.repeat(lambda: net(frames), number=1, repeat=30)) / count)
 
 
 def test_multiply_add_peak(measure):

@@ -8,6 +8,11 @@ RATIOS = [
     *(("`MPCNN`, " + f"{count:,} frames", f"mpcnn {count}", "mpcnn peer", 8) for count in (16, 300, 10_000)),
     ("`MPCNN`, against the multiply-add peak", "mpcnn 300", "mpcnn peak", None),
     ("`MPCNN`, one frame", "mpcnn 1", "mpcnn peer 1", 3),
+    *(
+        (f"`MPCNN` in another shape: {name}{label}", name + kind, f"{name}{kind} peer", target)
+        for name in ("96×96", "84×84, wider")
+        for kind, label, target in (("", "", 3), (" one", ", one frame", None))
+    ),
     ("`run.policy()`, one frame", "policy", "mpcnn peer 1", None),
     ("control step in `race.evaluate`, against the peer's CNN", "step", "mpcnn peer", 12),
     ("the same with a compressor per genome", "step, own compressors", "mpcnn peer", None),
@@ -31,6 +36,15 @@ RATIOS = [
     ("`river train --runs` on two cores, against one", "river runs 2", "river runs 1", 1.8),
     ("a run on two Dask workers, against one", "dask 2", "dask 1", 1.8),
     ("memory of a sweep's client, 1,000 runs against 100", "sweep 1000 MB", "sweep 100 MB", 0.9),
+    ("vector race, 64 environments, against EnvPool's CarRacing", "vector race", "envpool CarRacing-v3", 150),
+    ("the same against EnvPool's Pong", "vector race", "envpool Pong-v5", 100),
+    ("single race, against Gymnasium's CarRacing", "single race", "gymnasium CarRacing-v3", 300),
+    ("vector river, 64 environments, against EnvPool's MiniGrid", "vector river", "envpool MiniGrid", 10),
+    ("single river, against the same", "single river", "envpool MiniGrid", None),
+    *(
+        (f"our part of a step of `gym train` on {name}, against the whole", f"{name} ours", f"{name} whole", 10)
+        for name in ("CarRacing-v3", "ALE/Pong-v5")
+    ),
     ("TORCS vision step, against drawing every triangle", "torcs step", "torcs step, no shortcuts", None),
     ("TORCS client and networks, against the whole step", "torcs client", "torcs step", 20),
     ("TORCS step with two servers, against one", "torcs step, two servers", "torcs step", 1.8),

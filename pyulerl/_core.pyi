@@ -49,7 +49,14 @@ def link_segments(curvatures: _Floats, lengths: _Floats, rings: list[int]) -> _F
 class Design:
     def __bytes__(self) -> bytes: ...
     def __init__(
-        self, activation: int, symmetric: bool, senses_speed: bool, cleans: bool, raw_features: bool, /
+        self,
+        activation: int,
+        symmetric: bool,
+        senses_speed: bool,
+        knows_engine: bool,
+        cleans: bool,
+        raw_features: bool,
+        /,
     ) -> None: ...
 
 class Drivers:

@@ -19,6 +19,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SMALL_RACE = {"compressor": {"generations": 3, "population": 12}, "controller": {"population": 20}}
 SMALL_RACE_TOML = "[compressor]\ngenerations = 3\npopulation = 12\n[controller]\npopulation = 20\n"
+SMALL_GYM = {
+    "seed": 0,
+    "generations": 2,
+    "networks": {"size": 12, "maps": [5], "features": 2, "filters": [3, 3], "pools": [2, 3], "hidden": 4},
+    "compressor": {"generations": 5, "population": 12},
+    "controller": {"population": 12},
+}
 
 needs_torcs = pytest.mark.skipif(torcs.readiness() is not None, reason=str(torcs.readiness()))
 

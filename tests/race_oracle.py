@@ -2,19 +2,20 @@
 
 import numpy as np
 
-LAYERS = ((1, 10, 3), (10, 10, 2), (10, 10, 3), (10, 3, 2))  # maps in, maps out, pool
+LAYERS = ((10, 2, 3), (10, 2, 2), (10, 2, 3), (3, 2, 2))  # maps, filter, pool
 
 
-def feature_maps(weights, frame, activation="tanh"):
+def feature_maps(weights, frame, activation="tanh", layers=LAYERS):
     """As the paper has it: convolve, squash, then pool."""
     x, weights, planes = frame[None] / 255, np.asarray(weights, float), []
-    for depth, (maps_in, maps, pool) in enumerate(LAYERS):
-        filters, biases, weights = np.split(weights, [4 * maps * maps_in, (4 * maps_in + 1) * maps])
-        windows = np.lib.stride_tricks.sliding_window_view(x, (2, 2), axis=(1, 2))
-        x = np.einsum("oirc,iyxrc->oyx", filters.reshape(maps, maps_in, 2, 2), windows) + biases[:, None, None]
-        x = np.tanh(x) if activation == "tanh" else x if depth == 3 else np.maximum(x, 0)
+    for depth, (maps, side, pool) in enumerate(layers, 1):
+        taps = len(x) * side * side
+        filters, biases, weights = np.split(weights, [taps * maps, (taps + 1) * maps])
+        windows = np.lib.stride_tricks.sliding_window_view(x, (side, side), axis=(1, 2))
+        x = np.einsum("oirc,iyxrc->oyx", filters.reshape(maps, -1, side, side), windows) + biases[:, None, None]
+        x = np.tanh(x) if activation == "tanh" else x if depth == len(layers) else np.maximum(x, 0)
         size = x.shape[1] // pool
-        x = x.reshape(maps, size, pool, size, pool).max(axis=(2, 4))
+        x = x[:, : size * pool, : size * pool].reshape(maps, size, pool, size, pool).max(axis=(2, 4))
         planes.append(x)
     return planes
 
@@ -36,7 +37,7 @@ def outputs(compressor, genome, frames, design):
     for frame in frames:
         if design.cleans:
             frame = np.vstack([np.full((32, 64), 135), np.where(frame[32:] > 76, 153, 2)])
-        felt, both = speed / 10 - 2.5, []
+        felt, both = (speed / 10 - 2.5) * (1 + design.knows_engine), []
         for side, view in enumerate((frame, frame[:, ::-1])):
             x = features(compressor, view, design.activation)
             x = x if design.raw_features else x / np.linalg.norm(x)
@@ -45,8 +46,18 @@ def outputs(compressor, genome, frames, design):
             )
             both.append(np.tanh(w[21:30].reshape(3, 3) @ hidden[side] + w[30:33] + (0, 0, w[40] * felt)))
         o = (both[0] + both[1] * (-1, -1, 1)) / 2 if design.symmetric else both[0]
-        k, steer, pedal = 1 + 0.8 * np.tanh(0.3 * w[33:37]), (o[0] + o[1]) / 2, o[2]
-        speed += 2 * k[0] * max(pedal, 0) + 6 * k[1] * min(pedal, 0) - speed * (0.015 * k[2] + 0.03 * k[3] * abs(steer))
+        steer, throttle, brake = (o[0] + o[1]) / 2, max(o[2], 0), min(o[2], 0)
+        if design.knows_engine:
+            k, thrust = 1 + 0.3 * np.tanh(0.3 * w[33:37]), min(0.58 + 0.18 * speed, 43.6 / max(speed, 1))
+            speed += k @ (
+                thrust * (1.27 * throttle - 0.27),
+                11 * brake,
+                -5.6e-5 * speed**2,
+                -4.5e-3 * (steer * speed) ** 2,
+            )
+        else:
+            k = 1 + 0.8 * np.tanh(0.3 * w[33:37])
+            speed += k @ (2 * throttle, 6 * brake, -0.015 * speed, -0.03 * speed * abs(steer))
         speed = max(speed, 0)
         found.append(o)
     return np.array(found)

@@ -32,6 +32,50 @@ def test_features_and_maps_match_the_oracle(weights, frames, activation, scale):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=2e-5 * scale**2 * max(1, abs(theirs).max()))
 
 
+SHAPES = [
+    Shape(size=96),
+    Shape(size=84, maps=(16, 17, 33), features=8, filters=(5, 3, 3, 1), pools=(4, 2, 3, 2)),
+    Shape(size=4, maps=(), features=1, filters=(3,), pools=(2,)),
+    Shape(size=37, maps=(1, 2, 3, 64, 5), features=64, filters=(1, 8, 2, 4, 1, 4), pools=(1, 1, 2, 1, 2, 2)),
+    Shape(size=256, maps=(2, 2, 2), features=2, filters=(1, 1, 1, 1), pools=(4, 4, 4, 4)),
+]
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: str(shape.size))
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+def test_other_shapes_match_the_oracle_and_keep_their_bits(rng, on_each_isa, shape, activation):
+    stack, frames = (
+        rng.normal(0, 0.15, (2, shape.weights)),
+        rng.integers(0, 256, (27, shape.size, shape.size), np.uint8),
+    )
+    first = MPCNN(stack[0], activation, shape)
+    maps = first.feature_maps(frames[0])
+    for ours, theirs in zip(maps, race_oracle.feature_maps(stack[0], frames[0], activation, shape.layers), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=2e-5)
+    singly = np.array([[MPCNN(weights, activation, shape)(frame) for frame in frames] for weights in stack])
+    assert same_bits(singly[0, 0], maps[-1])
+    assert same_bits(singly, *on_each_isa(lambda: MPCNN(stack, activation, shape)(frames)))
+
+
+def test_the_kernel_for_any_shape_gives_the_bits_of_the_papers_own(weights, frames):
+    assert same_bits(MPCNN(weights)(frames), [MPCNN(weights).feature_maps(frame)[-1] for frame in frames])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [
+        ({"size": 128}, "give sides of 128, 42, 20, 6, 2"),
+        ({"size": 20}, "give sides of 20, 6, 2, 0, 0"),
+        ({"maps": (8,)}, "make 2 layers, but there are 4 filters"),
+        ({"pools": (9, 2, 3, 2)}, "a pool must be a whole number from 1 to 4"),
+        ({"size": 29, "maps": (64, 64, 64), "filters": (8, 8, 8, 8), "pools": (1, 1, 1, 1)}, "1 to 100,000"),
+    ],
+)
+def test_a_shape_that_cannot_be_is_explained(sizes, message):
+    with pytest.raises(InputError, match=message):
+        Shape(**sizes)
+
+
 def test_same_bits_for_any_batch_thread_count_and_instruction_set(weights, frames, on_each_isa):
     net, many = MPCNN(weights), np.tile(frames, (4, 1, 1))
     singly = [net(frame) for frame in frames]

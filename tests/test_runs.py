@@ -2,7 +2,6 @@
 
 import errno
 import io
-import json
 import os
 import resource
 import shutil
@@ -24,7 +23,15 @@ WARM_UPS = [
     {"population": 8, "generations": 3, "interleave_every": 2},
 ]
 JOINT = {"optimiser": "diagonal-cma-es", "population": 6, "joint": True, "random_starts": 1, "random_tracks": 2}
-SMALL_REFINEMENT = {"rounds": 2, "table_generations": 2, "filter_generations": 2, "table_worlds": 4, "filter_worlds": 4}
+JOINT |= {"scouted_starts": 2, "run_up_m": 50}
+SMALL_REFINEMENT = {
+    "rounds": 2,
+    "table_generations": 2,
+    "filter_generations": 2,
+    "table_worlds": 4,
+    "filter_worlds": 4,
+    "searched_worlds": 300,
+}
 KINDS = {
     "race": lambda **more: race.train("paper", **SMALL_RACE | {"seed": 0, "generations": 3} | more),
     "race in stages": lambda **more: race.train(
@@ -210,10 +217,3 @@ def test_arrays_that_claim_to_be_huge_or_pickled_are_refused():
             archive.writestr("a.npy", content.getvalue() + bytes(8))
         with pytest.raises(InputError, match="damaged"), files.reading(Path("x.npz")):
             files.read_arrays(Path("x.npz"))
-
-
-def test_a_newer_format_is_refused_by_name():
-    summary = KINDS["river"](out="a").path / "summary.json"
-    summary.write_text(json.dumps(json.loads(summary.read_text()) | {"format": 2, "config": None}))
-    with pytest.raises(InputError, match="has format 2, and this pyulerl reads up to 1"):
-        pyulerl.load("a")

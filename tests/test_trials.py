@@ -15,7 +15,7 @@ from tests.conftest import same_bits
 TRACK = race.Track.load("training")
 DESIGNS = [
     race.Design(),
-    race.Design(activation="relu", symmetric=True, senses_speed=True, cleans=True),
+    race.Design(activation="relu", symmetric=True, senses_speed=True, knows_engine=True, cleans=True),
     race.Design(senses_speed=True, raw_features=True),
 ]
 

@@ -124,8 +124,9 @@ void bind_race(py::module_& module) {
   module.def("link_segments", link_segments, "curvatures"_a, "lengths"_a, "rings"_a);
   py::class_<Design>(module, "Design")
       .def("__bytes__", bytes_of<Design>)
-      .def(py::init([](int activation, bool symmetric, bool senses_speed, bool cleans, bool raw_features) {
-        return Design{Activation{activation}, symmetric, senses_speed, cleans, raw_features};
+      .def(py::init([](int activation, bool symmetric, bool senses_speed, bool knows_engine, bool cleans,
+                       bool raw_features) {
+        return Design{Activation{activation}, symmetric, senses_speed, knows_engine, cleans, raw_features};
       }));
   py::class_<HeldDrivers>(module, "Drivers")
       .def(py::init<const Array<float>&, const Array<float>&, const Design&>())

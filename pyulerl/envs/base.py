@@ -18,7 +18,7 @@ from pyulerl.errors import InputError
 if TYPE_CHECKING:
     from pyulerl.viewer.window import Screen
 
-MAX_ENVIRONMENTS = 100_000
+MAX_ENVIRONMENTS = 10_000
 RENDER_MODES = ["rgb_array", "human"]
 Columns = dict[str, NDArray[Any]]
 

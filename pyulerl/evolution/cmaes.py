@@ -32,6 +32,7 @@ class CMAES(PopulationOptimiser):
         step: the standard deviation to start with; one number, or (D,).
         diagonal: learn a variance per gene but no correlations (Ros and Hansen, 2008), which costs D, not D².
         mirrored: sample in opposite pairs, which cancels much of the noise in the step of the mean.
+        learning_rate: the share of that step which the mean takes. Under a noisy fitness, less makes it wander less.
     """
 
     _STATE = ("_genomes", "_normals", "_mean", "_sigma", "_covariance", "_root", "_p_sigma", "_p_c", "_generation")
@@ -45,6 +46,7 @@ class CMAES(PopulationOptimiser):
         step: ArrayLike = 0.5,
         diagonal: bool = False,
         mirrored: bool = False,
+        learning_rate: float = 1.0,
         seed: Seed = None,
     ) -> None:
         n = checks.whole("dimensions", dimensions, 1, 10**8)
@@ -55,6 +57,7 @@ class CMAES(PopulationOptimiser):
                 f"{MAX_FULL_DIMENSIONS:,} genes, so use the diagonal one"
             )
         self._diagonal, self._mirrored = diagonal, mirrored
+        self._learning_rate = checks.real("learning_rate", learning_rate, 0, 1)
         self._scales = per_gene("step", step, n).astype(np.float64)
         self._mean = per_gene("mean", mean, n).astype(np.float64)
         self._sigma, self._generation = np.float64(1), np.float64(0)
@@ -106,7 +109,7 @@ class CMAES(PopulationOptimiser):
         steps = self._shaped(normals)
         mean_step = self._weights @ steps
         self._generation += 1
-        self._mean += self._sigma * self._scales * mean_step  # (42)
+        self._mean += self._learning_rate * self._sigma * self._scales * mean_step  # (42)
 
         # The root is symmetric, so whitening a step gives back its normals.
         self._p_sigma = (1 - c_sigma) * self._p_sigma + math.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * (

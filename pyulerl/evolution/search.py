@@ -20,6 +20,7 @@ class Search(Settings, frozen=True, kw_only=True):
     mutation_scale: Scale = 0.3
     mutate: Literal["one", "each"] = "one"
     mirrored: bool = False
+    learning_rate: Probability = 1.0
 
     def begin(self, centre: ArrayLike, ranges: NDArray[np.float64], seed: np.random.SeedSequence) -> CoSyNE | CMAES:
         """`ranges` takes the place of `initial_range`, with a value for each gene."""
@@ -41,6 +42,6 @@ class Search(Settings, frozen=True, kw_only=True):
             mean=centre,
             step=ranges,
             diagonal=diagonal,
-            mirrored=self.mirrored,
+            mirrored=self.mirrored, learning_rate=self.learning_rate,
             seed=seed,
         )

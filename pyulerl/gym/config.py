@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from pyulerl import checks
 from pyulerl.compression import Compression
 from pyulerl.config import Config, Generations, Scale, Settings, Table, Weights
 from pyulerl.errors import InputError
 from pyulerl.evolution.search import Search
 from pyulerl.mpcnn import MAX_UNITS, Shape
 
-MAX_STEPS = 10_000_000
+MAX_STEPS, MAX_EPISODES = 10_000_000, 100_000
 Episodes = Annotated[int, Meta(ge=1, le=1000)]
 
 
@@ -61,6 +62,9 @@ class Controller(Search, frozen=True, kw_only=True):
     judged_episodes: Episodes = 6
     interleave_every: Annotated[int, Meta(ge=0, le=1000)] = 0
     compressor_step: Scale = 0.1
+
+    def __post_init__(self) -> None:
+        checks.whole("the population times its episodes", self.population * self.episodes, 1, MAX_EPISODES)
 
 
 class Episode(Settings, frozen=True, kw_only=True):

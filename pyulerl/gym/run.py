@@ -9,7 +9,7 @@ from pyulerl import checks
 from pyulerl.checks import Floats, Frames
 from pyulerl.compression import COMPRESSOR
 from pyulerl.gym.agent import Policy
-from pyulerl.gym.config import MAX_STEPS, Episode, GymConfig
+from pyulerl.gym.config import MAX_EPISODES, MAX_STEPS, Episode, GymConfig
 from pyulerl.gym.episodes import RECORDED_SIDE, Player, Weights
 from pyulerl.gym.workers import Factory, Workers
 from pyulerl.hardware import Compute
@@ -81,7 +81,7 @@ class GymRun(Run[GymConfig]):
 
         `env` is the factory, for a run that was trained with one.
         """
-        count = checks.whole("episodes", count, 1, TEST_SEEDS)
+        count = checks.whole("episodes", count, 1, MAX_EPISODES)
         seeds = range(checks.whole("seed", seed, 0, TEST_SEEDS - count), seed + count)
         weights, limits = self._weights(), Episode(steps=checks.whole("steps", steps, 1, MAX_STEPS))
         with Workers(self.config, env, Compute.of(threads).threads) as workers:

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import pickle
-import sys
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,7 +31,7 @@ def _explained(name: str) -> Iterator[None]:
 def main() -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     with children.parent() as parent:
-        sys.path[:], config, factory = parent.recv()
+        config, factory = parent.recv()
         with _explained(config.env):
             env = pickle.loads(factory)(**config.options) if factory else environment.make(config.env, config.options)
         with contextlib.closing(env):

@@ -2,10 +2,8 @@
 
 import contextlib
 import functools
-import sys
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import wait
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pyulerl.errors import InputError
@@ -67,8 +65,7 @@ class Workers(contextlib.AbstractContextManager["Workers"]):
     def _start(self, count: int) -> list[Spaces]:
         known = len(self._children)
         for _ in range(count):
-            # A module that registers a user's environment may lie in the working folder.
-            greeting = [*sys.path, str(Path.cwd())], self._config, self._packed_factory
+            greeting = self._config, self._packed_factory
             self._children.append(Child("pyulerl.gym.worker", f"the process of {self._config.env}"))
             self._children[-1].send(greeting)
         return [child.receive() for child in self._children[known:]]

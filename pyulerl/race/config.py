@@ -4,14 +4,15 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from pyulerl import _core
+from pyulerl import _core, checks
 from pyulerl.compression import Compression
 from pyulerl.config import Config, Generations, Probability, Scale, Settings, Table, Weights
 from pyulerl.errors import InputError
 from pyulerl.evolution.search import Search
 from pyulerl.race.driver import Design
-from pyulerl.race.trials import MAX_SECONDS, PAPER_SECONDS, Rules
+from pyulerl.race.trials import MAX_SECONDS, MAX_TRIALS, PAPER_SECONDS, Rules
 
+MAX_TRIALS_A_GENERATION = 1_000_000
 Count = Annotated[int, Meta(ge=0, le=1000)]
 
 
@@ -42,15 +43,21 @@ class Driving(Search, frozen=True, kw_only=True):
     jittered_starts: Count = 0
     random_starts: Count = 0
     random_tracks: Count = 0
+    run_up_m: Annotated[float, Meta(ge=0, le=100_000)] = 0.0
+    scouted_starts: Annotated[int, Meta(ge=1, le=100)] = 1
     random_share: Probability = 0.5
     enough_kmh: Annotated[float, Meta(ge=0, le=1000)] = 100.0
     failure_m: Annotated[float, Meta(ge=0, le=100_000)] = 300.0
     car_spread: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
     pitch_spread: Annotated[float, Meta(ge=0, le=0.02)] = 0.0
+    judge_every: Annotated[int, Meta(ge=1, le=1000)] = 5
 
     def __post_init__(self) -> None:
         if self.joint and self.interleave_every:
             raise InputError("joint and interleave_every both evolve the compressor; give them a stage each")
+        checks.whole("random_starts times scouted_starts", self.random_starts * self.scouted_starts, 0, MAX_TRIALS)
+        starts = self.random_starts + self.jittered_starts
+        checks.whole("the population times its starts", self.population * starts, 0, MAX_TRIALS_A_GENERATION)
 
     @property
     def moves_compressor(self) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from pyulerl import _core, _steps, checks
@@ -18,6 +19,7 @@ class Design(Settings, frozen=True, kw_only=True):
         activation: of the compressor; with "relu" its last layer is linear.
         symmetric: the networks also run on the mirrored frame; steering is half the difference, the pedal the mean.
         senses_speed: the controller also gets a speed, estimated from the driver's own commands by 8 more weights.
+        knows_engine: that estimate follows the car's power curve and air drag; otherwise it is linear.
         cleans: before the compressor, the sky becomes flat and the ground either bright or dark.
         raw_features: the controller gets the features as they are, not at unit length.
     """
@@ -25,6 +27,7 @@ class Design(Settings, frozen=True, kw_only=True):
     activation: Literal["tanh", "relu"] = "tanh"
     symmetric: bool = False
     senses_speed: bool = False
+    knows_engine: bool = False
     cleans: bool = False
     raw_features: bool = False
 
@@ -34,7 +37,12 @@ class Design(Settings, frozen=True, kw_only=True):
 
     def native(self) -> _core.Design:
         return _core.Design(
-            activation_code(self.activation), self.symmetric, self.senses_speed, self.cleans, self.raw_features
+            activation_code(self.activation),
+            self.symmetric,
+            self.senses_speed,
+            self.knows_engine,
+            self.cleans,
+            self.raw_features,
         )
 
     def perceive(self, frames: ArrayLike) -> Frames:
@@ -72,6 +80,13 @@ class Drivers:
 
     def __len__(self) -> int:
         return self.controllers.size // self.design.controller_size
+
+    def mean(self) -> "Drivers":
+        """One driver, with the mean of each weight."""
+        compressor, controller = (
+            np.atleast_2d(weights).mean(axis=0) for weights in (self.compressors, self.controllers)
+        )
+        return Drivers(compressor, controller, self.design)
 
     def native(self) -> _core.Drivers:
         return _core.Drivers(self.compressors, self.controllers, self.design.native())

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pyulerl.checks import Floats
 from pyulerl.hardware import Compute
@@ -35,6 +36,11 @@ def home_tracks(config: RaceConfig, sim: str) -> list[Track]:
     return tracks if config.driver.symmetric and sim == "builtin" else both_ways(tracks)
 
 
+def _failed(outcomes: Records) -> NDArray[np.bool_]:
+    failed: NDArray[np.bool_] = outcomes["ending"] != ENDINGS.index("time")
+    return failed
+
+
 class Exam:
     """From the start line of the run's tracks, at `home`; and from random places, in the built-in simulator."""
 
@@ -65,7 +71,11 @@ class Exam:
         home, jittered = self._home, self._stage.jittered_starts * length
         starts = max(jittered, 1)
         places = rng.uniform(-1, 1, (starts, 3)) * (0, JITTER_M, JITTER_RAD) * bool(jittered)
-        home.start_at(places, self._quirks(len(home.tracks) * starts, rng))
+        quirks = self._quirks(len(home.tracks) * starts, rng)
+        if length > 1 and starts > 1:
+            # A champion must also manage the plain trial, by which it is reported.
+            places[0], quirks[::starts] = 0, (1, 1, 0)
+        home.start_at(places, quirks)
         scores = home.run(drivers, self._compute)[0]["fitness"].reshape(
             len(drivers), len(self._config.track), -1, starts
         )
@@ -73,19 +83,33 @@ class Exam:
         return fitness
 
     def _away_from_home(self, drivers: Drivers, count: int, rng: np.random.Generator) -> Floats:
-        tracks = [self._away[index] for index in rng.integers(len(self._away), size=count)]
-        places = rng.uniform(-1, 1, (count, 1, 3)) * [
+        stage = self._stage
+        tracks = [self._away[index] for index in rng.integers(len(self._away), size=count * stage.scouted_starts)]
+        places = rng.uniform(-1, 1, (len(tracks), 1, 3)) * [
             [(track.length, RANDOM_OFFSET_M, RANDOM_TURN_RAD)] for track in tracks
         ]
-        course = Course(tracks, rules=self._config.trial.rules())
-        course.start_at(places, self._quirks(count, rng))
-        return self._caution(course.run(drivers, self._compute)[0])
+        if stage.run_up_m:
+            curves = [track.curve_entries[rng.integers(len(track.curve_entries))] for track in tracks]
+            places[:, 0, 0] = curves - stage.run_up_m * rng.uniform(0.1, 1, len(tracks))
+        quirks = self._quirks(len(tracks), rng)
+
+        def drive(some: Drivers, starts: NDArray[np.intp]) -> Records:
+            course = Course(
+                [tracks[index] for index in starts], places[starts], self._config.trial.rules(), quirks[starts]
+            )
+            return course.run(some, self._compute)[0]
+
+        starts = np.arange(len(tracks))
+        if stage.scouted_starts > 1:
+            # A good driver fails so rarely that most starts teach nothing. One scout finds those that do.
+            (scouted,) = drive(drivers.mean(), starts)
+            starts = np.lexsort((-scouted["off_road"], ~_failed(scouted)))[:count]
+        return self._caution(drive(drivers, starts))
 
     def _caution(self, outcomes: Records) -> Floats:
         """Away from home, to stay on the track matters more than to be fast."""
         surplus = np.maximum(outcomes["distance_m"] - self._stage.enough_kmh / 3.6 * self._config.trial.seconds, 0)
-        failed = outcomes["ending"] != ENDINGS.index("time")
-        scores = outcomes["fitness"] - surplus - np.float32(self._stage.failure_m) * failed
+        scores = outcomes["fitness"] - surplus - np.float32(self._stage.failure_m) * _failed(outcomes)
         fitness: Floats = scores.mean(axis=1)
         return fitness
 

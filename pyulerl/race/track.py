@@ -79,6 +79,14 @@ class Track:
         """Text that loads as this track on any machine."""
         return self.name if BUILT_IN.get(self.name) == self.layout else self.layout
 
+    @functools.cached_property
+    def curve_entries(self) -> NDArray[np.float64]:
+        """How many metres along the axis each curve begins."""
+        entries: NDArray[np.float64] = self._starts[:-1][
+            (self.curvatures != 0) & (self.curvatures != np.roll(self.curvatures, 1))
+        ]
+        return entries if len(entries) else np.zeros(1)
+
     def to_world(self, places: ArrayLike) -> NDArray[np.float64]:
         """(N, 3) places -> (N, 3) x, y and yaw. The start line is at the origin, heading +x, with y to the left."""
         along, left, turn = checks.floats("places", places, (3,), dtype=np.float64).T

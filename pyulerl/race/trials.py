@@ -57,9 +57,15 @@ def check_recording(steps: int, bytes_each: int) -> None:
 class Course:
     """A set of starts in the built-in simulator. Every driver gets one trial from each."""
 
-    def __init__(self, tracks: Sequence[Track], places: ArrayLike = START_LINE, rules: Rules | None = None) -> None:
+    def __init__(
+        self,
+        tracks: Sequence[Track],
+        places: ArrayLike = START_LINE,
+        rules: Rules | None = None,
+        quirks: Floats | None = None,
+    ) -> None:
         self.tracks, self._circuit, self._rules = tracks, Circuit(tracks), rules or Rules()
-        self.start_at(places)
+        self.start_at(places, quirks)
 
     def start_at(self, places: ArrayLike, quirks: Floats | None = None) -> None:
         """

@@ -58,6 +58,7 @@ class Refine(Settings, frozen=True, kw_only=True):
 
     rounds: Annotated[int, Meta(ge=0, le=100)] = 0
     table_rounds: Annotated[int, Meta(ge=0, le=100)] = 100
+    table_encoding: Literal["weights", "answers"] = "weights"
     table_generations: Count = 40
     table_worlds: Worlds = 96
     filter_generations: Count = 60
@@ -65,7 +66,7 @@ class Refine(Settings, frozen=True, kw_only=True):
     filter_step: Scale = 0.04
     lowest_tap: Annotated[float, Meta(ge=-1000, le=0)] = -1000.0
     searched_worlds: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
-    hard_cost: Age = 16.0
+    hard_cost: Age = 14.0
     failure_age: Age = 300.0
     judged_failure_age: Age = 3000.0
 
@@ -96,7 +97,15 @@ RECIPES: dict[str, Table] = {
     "best": {
         "search": {"population": 40, "elites": 3, "parents": 6, "patience": 15, "mutate": "each", "mutation_rate": 0.3}
         | {"filter_encoding": "symmetric", "filter_mutation_scale": 1.0},
-        "refine": {"rounds": 5, "table_rounds": 3, "filter_step": 0.08, "lowest_tap": -0.1, "searched_worlds": 50_000},
+        "refine": {
+            "rounds": 5,
+            "table_rounds": 3,
+            "table_encoding": "answers",
+            "table_generations": 20,
+            "filter_step": 0.08,
+            "lowest_tap": -0.1,
+            "searched_worlds": 50_000,
+        },
     },
     "paper": {},
     "author": {"rules": {"step_limit": 200, "iota": 1.0}, "search": {"reverse_children": True}},

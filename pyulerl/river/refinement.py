@@ -1,6 +1,6 @@
 """What may follow a search that has succeeded: rounds of stages for shorter and surer paths."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ _NETWORK, _TAPS = _core.NETWORK_WEIGHTS, _core.FILTER_WEIGHTS
 _JUDGE_EVERY, _JUDGE_LENGTH = 20, 30
 _HARD_EACH_ROUND, _HARD_EACH_GENERATION = 100, 48
 
+_HIDDEN = 4
+# The loads, and the kinds underfoot, with which an animat that picks stones up chooses its moves.
+_WALKING = [0, 1, 1], [Kind.GRASS, Kind.GRASS, Kind.STONE]
 # The entries of a decision table that can matter: desires where an animat can stand, and the two actions.
 _USED = np.zeros((2, len(Kind), len(Kind)), bool)
 _USED[:, [Kind.GRASS, Kind.STONE], 1:] = _USED[0, Kind.STONE, 0] = _USED[1, Kind.WATER, 0] = True
@@ -29,6 +32,22 @@ def _with_part(genome: Floats, part: slice, values: Floats) -> Floats:
     genomes = np.tile(genome, (len(values), 1))
     genomes[:, part] = values
     return genomes
+
+
+def _answering(genome: Floats) -> Callable[[Floats], Floats]:
+    """From the desires wanted without a stone and with one, to `genome` with output weights that give them."""
+    inputs, outputs = np.split(genome[:_NETWORK].astype(float), [-_HIDDEN * len(Kind)])
+    inputs, desires = inputs.reshape(-1, _HIDDEN), outputs.reshape(_HIDDEN, len(Kind))[:, 1:]
+    hidden = np.tanh(inputs[_WALKING[1]] + np.outer(_WALKING[0], inputs[-1]))
+    inverse = np.linalg.pinv(hidden, 1e-4)
+
+    def decode(wanted: Floats) -> Floats:
+        genomes = np.tile(genome, (len(wanted), 1))
+        layers = genomes[:, inputs.size : _NETWORK].reshape(-1, _HIDDEN, len(Kind))
+        layers[..., 1:] = desires + inverse @ (wanted.reshape(len(wanted), 2, -1)[:, _WALKING[0]] - hidden @ desires)
+        return genomes
+
+    return decode
 
 
 class Refinement:
@@ -55,19 +74,25 @@ class Refinement:
                 champion = champions[stage.name].genomes[-1]
 
     def _table_stage(self, champion: Floats, turn: int) -> Stage:
-        """Most changes to a network leave its table as it is, so this takes large steps."""
+        """Most changes to the weights leave the table as it is, so it is quicker to evolve the table's own entries."""
+        centre: NDArray[np.number]
+        if self._settings.table_encoding == "answers":
+            centre, decode = self._game.table(champion)[:, Kind.GRASS, 1:].ravel(), _answering(champion)
+        else:
+            centre, decode = champion[:_NETWORK], lambda networks: _with_part(champion, slice(_NETWORK), networks)
+        seed = self._config.stream(_TABLE, turn)
         genetic = SimpleGA(
-            _NETWORK,
+            len(centre),
             population=24,
             elites=3,
             parents=4,
-            centre=champion[:_NETWORK],
+            centre=centre,
             initial_scale=0,
             mutate="each",
             mutation_rate=0.15,
-            seed=self._config.stream(_TABLE, turn),
+            seed=seed,
         )
-        optimiser = Decoded(genetic, lambda networks: _with_part(champion, slice(_NETWORK), networks))
+        optimiser = Decoded(genetic, decode)
         return self._stage(
             f"table-{turn}", optimiser, self._settings.table_generations, self._settings.table_worlds, _TABLE, turn
         )

@@ -13,6 +13,7 @@ import threading
 from collections.abc import Iterator
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from pyulerl.errors import InputError
@@ -33,6 +34,7 @@ class Child:
                 start_new_session=True,
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
             )
+        self.send(sys.path)
 
     def send(self, message: object) -> None:
         with contextlib.suppress(ConnectionError):  # its death shows in its replies
@@ -73,6 +75,8 @@ def parent() -> Iterator[Connection]:
     connection = Connection(int(sys.argv[1]))
     os.set_inheritable(connection.fileno(), False)
     with contextlib.suppress(EOFError, ConnectionError):
+        # A user's own modules are found where the parent would find them, or else in the working folder.
+        sys.path[:] = [*connection.recv(), str(Path.cwd())]
         try:
             yield connection
         except (InputError, OSError) as error:

@@ -1,0 +1,52 @@
+"""What each ingredient of the river's `best` buys: python -m bench.river_ablation [FOLDER] [PART OF A NAME]"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from bench.ablation import trained_variants
+from pyulerl import river
+from pyulerl.reports.page import Table
+
+SEARCH_ALONE = {"refine": {"rounds": 0}, "generations": 500}
+# The number of runs, and the changes to `best`.
+VARIANTS = {
+    "best": (8, {}),
+    "no stages for the table": (8, {"refine": {"table_generations": 0}}),
+    "the table evolved as weights": (8, {"refine": {"table_encoding": "weights"}}),
+    "no stages for the filter": (8, {"refine": {"filter_generations": 0}}),
+    "no lowest tap": (8, {"refine": {"lowest_tap": -1000}}),
+    "no hard worlds": (8, {"refine": {"searched_worlds": 0}}),
+    "the search alone": (60, SEARCH_ALONE),
+    **{
+        f"the search alone, {name}": (runs, SEARCH_ALONE | {"search": search})
+        for name, runs, search in [
+            ("filter not symmetric", 60, {"filter_encoding": "normalised"}),
+            ("filter not normalised either", 20, {"filter_encoding": "plain", "filter_mutation_scale": 0.25}),
+            ("parents from all", 60, {"parents": 0}),
+            ("one gene mutates", 60, {"mutate": "one"}),
+            ("no restarts", 60, {"patience": 0}),
+            ("population 100", 60, {"population": 100, "elites": 10, "parents": 20}),
+        ]
+    },
+}
+
+
+def row(name, runs):
+    solved = [run for run in runs if run.summary["solved"]]
+    figures = ["-"] * 3
+    if solved:
+        figures = [
+            f"{np.mean([run.evaluations_to(40) for run in solved]):,.0f}",
+            f"{100 * np.mean([run.summary['completion'] for run in solved]):.3f}",
+            f"{np.median([run.summary['mean_age'] for run in solved]):.1f}",
+        ]
+    return [name, f"{len(solved)} of {len(runs)}", *figures]
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/river-ablation")
+    rows = [row(*variant) for variant in trained_variants(river.TASK, VARIANTS, folder, *sys.argv[2:])]
+    header = ["variant", "succeed", "evaluations to 40: mean", "robustness (%): mean", "age: median"]
+    print(Table("Of the runs that succeed. The search alone stops after 500 generations", header, rows).markdown())
