@@ -15,5 +15,3 @@ def command(*arguments):
     line = [sys.executable, "-S", "-c", _METER, sys.executable, "-m", "pyulerl", *map(str, arguments)]
     output = subprocess.run(line, capture_output=True, text=True, check=True).stdout
     return time.perf_counter() - started, int(output.split()[-1]) / 1024
-
-

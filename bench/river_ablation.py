@@ -12,12 +12,12 @@ from pyulerl.reports.page import Table
 SEARCH_ALONE = {"refine": {"rounds": 0}, "generations": 500}
 # The number of runs, and the changes to `best`.
 VARIANTS = {
-    "best": (8, {}),
-    "no stages for the table": (8, {"refine": {"table_generations": 0}}),
-    "the table evolved as weights": (8, {"refine": {"table_encoding": "weights"}}),
-    "no stages for the filter": (8, {"refine": {"filter_generations": 0}}),
-    "no lowest tap": (8, {"refine": {"lowest_tap": -1000}}),
-    "no hard worlds": (8, {"refine": {"searched_worlds": 0}}),
+    "best": (6, {}),
+    "no stages for the table": (6, {"refine": {"table_generations": 0}}),
+    "the table evolved as weights": (6, {"refine": {"table_encoding": "weights"}}),
+    "no stages for the filter": (6, {"refine": {"filter_generations": 0}}),
+    "no lowest tap": (6, {"refine": {"lowest_tap": -1000}}),
+    "no hard worlds": (6, {"refine": {"searched_worlds": 0}}),
     "the search alone": (60, SEARCH_ALONE),
     **{
         f"the search alone, {name}": (runs, SEARCH_ALONE | {"search": search})

@@ -60,7 +60,9 @@ def call(function, *arguments, **options):
 def steps(name, count):
     envs = gymnasium.make_vec(f"pyulerl/{name}-v0", count)
     envs.reset(seed=2718)
-    return call(lambda actions: [envs.step(each) and None for each in actions], [envs.action_space.sample() for _ in range(250)])
+    return call(
+        lambda actions: [envs.step(each) and None for each in actions], [envs.action_space.sample() for _ in range(250)]
+    )
 
 
 def frames(track, seconds):
@@ -83,17 +85,35 @@ JOBS = [
     ("`race train`: population", 100, lambda n: short_race(population=n, generations=10)),
     ("`race train`: generations", 20, lambda n: short_race(generations=n)),
     ("`race eval`: track length (m)", 5000, lambda n: command("race", "eval", "driver", "--track", oval(n))),
-    ("`race eval`, 20 trials: seconds", 500, lambda n: command("race", "eval", "driver", "--trials", 20, "--seconds", n)),
-    ("`river train`: population", 100, lambda n: train("river", "--recipe", "paper", "--generations", 100, config=f"[search]\npopulation = {n}\nelites = {n // 10}")),
+    (
+        "`race eval`, 20 trials: seconds",
+        500,
+        lambda n: command("race", "eval", "driver", "--trials", 20, "--seconds", n),
+    ),
+    (
+        "`river train`: population",
+        100,
+        lambda n: train(
+            "river", "--recipe", "paper", "--generations", 100, config=f"[search]\npopulation = {n}\nelites = {n // 10}"
+        ),
+    ),
     ("`river train`: runs", 10, lambda n: train("river", "--recipe", "author", "--strategy", "s-sm", "--runs", n)),
     ("`river eval`: worlds", 10_000, lambda n: command("river", "eval", "animat", "--worlds", n)),
     ("`gym train`: generations", 10, lambda n: train("gym", "pyulerl/Race-v0", "--generations", n)),
     ("`gym eval`: episodes", 100, lambda n: command("gym", "eval", "out", "--episodes", n)),
     ("`report`: runs", 30, report_on),
-    ("`view --record`, a small MP4: seconds", 25, lambda n: command("view", "driver", "--seconds", n, "--size", "480x270", "--record", "a.mp4")),
+    (
+        "`view --record`, a small MP4: seconds",
+        25,
+        lambda n: command("view", "driver", "--seconds", n, "--size", "480x270", "--record", "a.mp4"),
+    ),
     ("`MPCNN`: frames", 1000, lambda n: call(MPCNN(normal(993)), RNG.integers(0, 256, (n, 64, 64), np.uint8))),
     ("`race.render`: places", 1000, lambda n: call(race.render, race.random_track(2718), normal(n, 3) * (999, 3, 1))),
-    ("`race.evaluate`: genomes", 150, lambda n: call(race.evaluate, normal(993), normal(n, 33), race.random_track(2718))),
+    (
+        "`race.evaluate`: genomes",
+        150,
+        lambda n: call(race.evaluate, normal(993), normal(n, 33), race.random_track(2718)),
+    ),
     ("`river.landscape`: grids", 1000, lambda n: call(river.landscape, normal(n, 20, 20), normal(n, 9))),
     ("`river.evaluate`: genomes", 100, lambda n: call(river.evaluate, 0.1 + normal(n, 9) / 9, "e-sm")),
     ("Gymnasium, 250 race steps: environments", 64, lambda n: steps("Race", n)),
@@ -110,10 +130,18 @@ def cell(seconds, megabytes):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        race.train(seed=2718, warm_up=[{"optimiser": "cma-es", "population": 32, "generations": 20}], generations=1, out="driver")
+        race.train(
+            seed=2718,
+            generations=100,
+            out="driver",
+        )
         river.train("author", strategy="s-sm", seed=2718, out="animat")
         rows = []
         for name, usual, job in JOBS:
             found = [job(round(usual * factor)) for factor in FACTORS]
             rows.append([name, f"{usual:,}", *(cell(*each) for each in found), f"{found[2][0] / found[1][0]:.1f}×"])
-    print(Table("On all cores", ["", "usual size", "a tenth", "usual", "ten times", "its time, against usual"], rows).markdown())
+    print(
+        Table(
+            "On all cores", ["", "usual size", "a tenth", "usual", "ten times", "its time, against usual"], rows
+        ).markdown()
+    )

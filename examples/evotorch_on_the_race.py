@@ -6,7 +6,7 @@ from evotorch.algorithms import SNES
 
 from pyulerl import race
 
-run = race.train(seed=1, warm_up=[], generations=1)  # only for its compressor
+run = race.train(seed=1, generations=1)  # only for its compressor
 
 
 def fitness(genomes: torch.Tensor) -> torch.Tensor:

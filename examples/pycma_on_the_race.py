@@ -19,7 +19,7 @@ class Pycma:
         self.strategy.tell(self.asked, (-fitness).tolist())  # pycma minimises
 
 
-run = race.train(seed=1, warm_up=[], generations=1)  # only for its compressor
+run = race.train(seed=1, generations=1)  # only for its compressor
 champions, optimiser = Champions(), Pycma(run.design.controller_size)
 stage = Stage(optimiser, lambda genomes, _: race.evaluate(run.compressor, genomes, design=run.design), generations=20)
 for generation in evolve(stage, champions):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pyulerl import checks
 from pyulerl.checks import Floats, Frames
-from pyulerl.config import Generations, Scale
+from pyulerl.config import Generations, Scale, Table
 from pyulerl.evolution import CMAES, Champions, CoSyNE, Stage, evolve
 from pyulerl.evolution.optimiser import Arrays
 from pyulerl.evolution.search import Search
@@ -26,6 +26,16 @@ class Compression(Search, frozen=True, kw_only=True):
     mutation_scale: Scale = 0.05
     first_layer_range: Scale = 0.43
     generations: Generations = 100
+
+
+# What the `best` recipes change in it.
+QUICK_COMPRESSION: Table = {
+    "optimiser": "diagonal-cma-es",
+    "population": 48,
+    "generations": 40,
+    "initial_range": 0.08,
+    "first_layer_range": 0.25,
+}
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,16 @@
 """The docs' code runs, and their settings and links exist."""
 
+import os
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import typer
 
-from pyulerl import config, race, river, sweeps, torcs
+from pyulerl import cli, config, gym, race, river, sweeps, torcs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -16,12 +21,23 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_python_examples_run(page):
+def test_commands_and_python_examples_run(page):
     if page.name == "torcs.md" and torcs.readiness():
         pytest.skip(torcs.readiness())
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(["sh", "-ec", "\n".join(blocks(page, "sh"))], env=os.environ | {"PATH": path}, check=True)
     names = {}
     exec("\n".join(blocks(page, "python")), names)
     assert names.keys() & {"run", "sensors"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_longer_commands_parse(page):
+    for line in re.findall(r"^    pyulerl (.*)", page.read_text(), re.MULTILINE):
+        command, arguments = typer.main.get_command(cli.app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[arguments.pop(0)]
+        assert command.make_context(line, arguments).params
 
 
 def test_toml_examples_are_valid():
@@ -31,7 +47,7 @@ def test_toml_examples_are_valid():
     assert len(sweeps._plan(Path("scaling.toml"))[2]) == 4
 
 
-@pytest.mark.parametrize("task", [race, river])
+@pytest.mark.parametrize("task", [race, river, gym])
 def test_every_setting_is_documented(task):
     text = (ROOT / "docs/settings.md").read_text()
     keys = {path.rpartition(".")[2] for path in config._key_paths(config._type_info(task.TASK.config_type))}

@@ -14,7 +14,6 @@ CONFIGS = {
     "race": [
         "[controller]\npopulation = 10001",
         "[controller]\npopulation = 10000\nrandom_starts = 1000",
-        "[controller]\nrandom_starts = 1000\nscouted_starts = 100",
         "[compressor]\nframes = 1000000000",
         "[trial]\nseconds = 1e9",
         f"track = {['training'] * 101}",

@@ -3,8 +3,8 @@ import functools
 import numpy as np
 import pytest
 
-from pyulerl import InputError
-from pyulerl.evolution import CMAES, Champions, CoSyNE, SimpleGA, Stage, evolve
+from pyulerl import InputError, race, river
+from pyulerl.evolution import CMAES, Champions, CoSyNE, Judge, SimpleGA, Stage, evolve
 from tests.conftest import same_bits
 
 OPTIMISERS = {"cosyne": CoSyNE, "ga": SimpleGA, "cma": CMAES, "diagonal": functools.partial(CMAES, diagonal=True)}
@@ -146,3 +146,40 @@ def test_an_oversized_covariance_is_refused_with_its_cost():
 def test_a_goal_ends_the_stage():
     rows = list(evolve(Stage(CoSyNE(3, seed=0), hill, 1000, goal=-0.01), Champions()))
     assert rows[-1].best >= -0.01 > max(row.best for row in rows[:-1])
+
+
+@each_optimiser
+@pytest.mark.parametrize("task", ["race", "river"])
+def test_it_improves_on_each_task(make, race_run, task):
+    objectives = {
+        "race": (33, lambda genomes, _: race.evaluate(race_run.compressor, genomes, seconds=8)),
+        "river": (44, lambda genomes, generation: river.evaluate(genomes, "s-sm", seed=generation)),
+    }
+    dimensions, objective = objectives[task]
+    rows, _ = search(make(dimensions, population=40, seed=0), objective, 25)
+    assert np.mean([row.mean for row in rows[-5:]]) > 1.5 * max(rows[0].mean, 1)
+
+
+def test_a_lower_learning_rate_steadies_the_mean_under_noise(rng):
+    def error(learning_rate):
+        optimiser = CMAES(200, mean=0.7, population=16, diagonal=True, learning_rate=learning_rate, seed=0)
+        search(optimiser, lambda genomes, _: hill(genomes) + rng.normal(0, 30, len(genomes)), 60)
+        return -hill(optimiser.mean[None])
+
+    assert error(0.3) < error(1) / 2
+
+
+def test_a_judge_crowns_the_mean_and_any_ask_and_tell_will_do():
+    class Mine:
+        mean = np.zeros(2)
+
+        def ask(self):
+            return [self.mean - 0.1, self.mean + 0.1]
+
+        def tell(self, fitness):
+            self.mean = self.ask()[np.argmax(fitness)]
+
+    champions = Champions()
+    rows = list(evolve(Stage(Mine(), hill, 7, judge=Judge(3, hill)), champions))
+    assert [row.evaluations for row in rows] == [3, 2, 3, 2, 2, 3, 2] and champions.generations == [1, 3, 6]
+    np.testing.assert_allclose(champions.genomes, [[0, 0], [0.2, 0.2], [0.5, 0.5]], atol=1e-6)

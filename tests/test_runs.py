@@ -23,7 +23,7 @@ WARM_UPS = [
     {"population": 8, "generations": 3, "interleave_every": 2},
 ]
 JOINT = {"optimiser": "diagonal-cma-es", "population": 6, "joint": True, "random_starts": 1, "random_tracks": 2}
-JOINT |= {"scouted_starts": 2, "run_up_m": 50}
+JOINT |= {"run_up_m": 50}
 SMALL_REFINEMENT = {
     "rounds": 2,
     "table_generations": 2,

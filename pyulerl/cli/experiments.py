@@ -1,11 +1,9 @@
 """Commands that train many sets of runs and end in tables."""
 
-import contextlib
 import importlib
 import json
-import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,20 +12,12 @@ from typer import Argument, Option
 
 import pyulerl
 from pyulerl.cli import options
+from pyulerl.cli.stopping import continuable
 from pyulerl.reports.page import Table
 
 app = typer.Typer()
 
 Out = Annotated[Path | None, Option(metavar="DIR", help="By default a folder under runs/. What is there is kept.")]
-
-
-@contextlib.contextmanager
-def _repeatable() -> Iterator[None]:
-    try:
-        yield
-    except (KeyboardInterrupt, OSError) as error:
-        error.add_note(f"continue with: {shlex.join(['pyulerl', *sys.argv[1:]])}")
-        raise
 
 
 def _show(tables: Sequence[Table], as_json: bool) -> None:
@@ -56,7 +46,7 @@ def reproduce(
         out or Path("runs", f"reproduce-{task}"),
         importlib.import_module(f"pyulerl.{task}.reproduction"),
     )
-    with _repeatable():
+    with continuable(*sys.argv[1:]):
         tables = experiment.reproduce(folder, runs, sim, Compute.of(threads, device, scheduler), progress=True)
     _show(tables, as_json)
     print(f"wrote {pyulerl.report(folder, folder / 'report.html', tables=tables)}", file=sys.stderr)
@@ -73,7 +63,7 @@ def sweep(
 ) -> None:
     """Train a grid of settings times seeds, and end in one table and one report."""
     folder = out or Path("runs", f"sweep-{file.stem}")
-    with _repeatable():
+    with continuable(*sys.argv[1:]):
         _show(
             [pyulerl.sweep(file, folder, threads=threads, device=device, scheduler=scheduler, progress=True)], as_json
         )

@@ -21,7 +21,7 @@ Tracks = Annotated[
 
 @app.command()
 def train(
-    recipe: Annotated[str | None, Option(metavar="paper", help="A named set of settings.")] = None,
+    recipe: Annotated[str | None, Option(metavar="best|paper", help="A named set of settings.")] = None,
     track: Tracks = None,
     sim: options.Sim = None,
     start_from: Annotated[Path | None, Option(metavar="RUN", help="Begin with that run's champion.")] = None,

@@ -1,12 +1,12 @@
 """What `train` and `resume` do for every task."""
 
 import json
-import shlex
 import sys
 from pathlib import Path
 from typing import Any
 
 from pyulerl import tasks
+from pyulerl.cli.stopping import continuable
 from pyulerl.hardware import Compute
 from pyulerl.runs.sets import RunSet
 
@@ -27,13 +27,10 @@ def train(
 
 def finish(target: Any, generations: int | None, compute: Compute, as_json: bool) -> None:
     task = tasks.task_of(target.path)
-    try:
+    flags = [] if generations is None else ["--generations", str(generations)]
+    flags += ["--scheduler", compute.scheduler] if compute.scheduler else []
+    with continuable("resume", str(target.path), *flags):
         done = task.finish(target, generations, compute, progress=True)
-    except (KeyboardInterrupt, OSError) as error:
-        flags = [] if generations is None else ["--generations", str(generations)]
-        flags += ["--scheduler", compute.scheduler] if compute.scheduler else []
-        error.add_note(f"continue with: {shlex.join(['pyulerl', 'resume', str(target.path), *flags])}")
-        raise
     summaries = [run.summary for run in (done if isinstance(done, RunSet) else [done])]
     for summary in summaries:
         effort = "seed {seed}, {generations:,} generations, {evaluations:,} evaluations, {seconds:.1f} s".format(

@@ -42,6 +42,7 @@ class Search(Settings, frozen=True, kw_only=True):
             mean=centre,
             step=ranges,
             diagonal=diagonal,
-            mirrored=self.mirrored, learning_rate=self.learning_rate,
+            mirrored=self.mirrored,
+            learning_rate=self.learning_rate,
             seed=seed,
         )

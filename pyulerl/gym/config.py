@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from pyulerl import checks
-from pyulerl.compression import Compression
+from pyulerl.compression import QUICK_COMPRESSION, Compression
 from pyulerl.config import Config, Generations, Scale, Settings, Table, Weights
 from pyulerl.errors import InputError
 from pyulerl.evolution.search import Search
@@ -101,8 +101,7 @@ class GymConfig(Config, frozen=True, kw_only=True):
 
 RECIPES: dict[str, Table] = {
     "best": {
-        "compressor": {"optimiser": "diagonal-cma-es", "population": 48, "generations": 40}
-        | {"initial_range": 0.08, "first_layer_range": 0.25},
+        "compressor": QUICK_COMPRESSION,
         "controller": {"optimiser": "cma-es", "population": 16},
     },
     "paper": {},

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pyulerl import _core, checks
-from pyulerl.compression import Compression
+from pyulerl.compression import QUICK_COMPRESSION, Compression
 from pyulerl.config import Config, Generations, Probability, Scale, Settings, Table, Weights
 from pyulerl.errors import InputError
 from pyulerl.evolution.search import Search
 from pyulerl.race.driver import Design
-from pyulerl.race.trials import MAX_SECONDS, MAX_TRIALS, PAPER_SECONDS, Rules
+from pyulerl.race.trials import MAX_SECONDS, PAPER_SECONDS, Rules
 
 MAX_TRIALS_A_GENERATION = 1_000_000
 Count = Annotated[int, Meta(ge=0, le=1000)]
@@ -44,18 +44,15 @@ class Driving(Search, frozen=True, kw_only=True):
     random_starts: Count = 0
     random_tracks: Count = 0
     run_up_m: Annotated[float, Meta(ge=0, le=100_000)] = 0.0
-    scouted_starts: Annotated[int, Meta(ge=1, le=100)] = 1
     random_share: Probability = 0.5
     enough_kmh: Annotated[float, Meta(ge=0, le=1000)] = 100.0
     failure_m: Annotated[float, Meta(ge=0, le=100_000)] = 300.0
     car_spread: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
     pitch_spread: Annotated[float, Meta(ge=0, le=0.02)] = 0.0
-    judge_every: Annotated[int, Meta(ge=1, le=1000)] = 5
 
     def __post_init__(self) -> None:
         if self.joint and self.interleave_every:
             raise InputError("joint and interleave_every both evolve the compressor; give them a stage each")
-        checks.whole("random_starts times scouted_starts", self.random_starts * self.scouted_starts, 0, MAX_TRIALS)
         starts = self.random_starts + self.jittered_starts
         checks.whole("the population times its starts", self.population * starts, 0, MAX_TRIALS_A_GENERATION)
 
@@ -104,4 +101,35 @@ class RaceConfig(Config, frozen=True, kw_only=True):
         }
 
 
-RECIPES: dict[str, Table] = {"paper": {}}
+_BEST_STAGE: Table = {
+    "optimiser": "diagonal-cma-es",
+    "population": 32,
+    "learning_rate": 0.4,
+    "joint": True,
+    "initial_range": 0.2,
+    "compressor_step": 0.25,
+    "jittered_starts": 1,
+    "random_starts": 1,
+    "random_tracks": 150,
+    "random_share": 0.2,
+    "run_up_m": 500,
+    "car_spread": 0.08,
+    "pitch_spread": 0.001,
+}
+_BEST_GENERATIONS = 1500
+
+RECIPES: dict[str, Table] = {
+    "best": {
+        "generations": _BEST_GENERATIONS,
+        "driver": {"symmetric": True, "senses_speed": True, "knows_engine": True, "cleans": True},
+        "compressor": QUICK_COMPRESSION,
+        "controller": _BEST_STAGE,
+    },
+    "paper": {},
+}
+# In TORCS, `best` tunes a driver that has first learnt in the built-in simulator.
+BEST_WARM_UP: Table = _BEST_STAGE | {"generations": _BEST_GENERATIONS}
+BEST_IN_TORCS: Table = {
+    "generations": 100,
+    "controller": {"population": 16, "mirrored": True, "initial_range": 0.06, "compressor_step": 0.08},
+}

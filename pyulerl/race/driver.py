@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from pyulerl import _core, _steps, checks
@@ -80,13 +79,6 @@ class Drivers:
 
     def __len__(self) -> int:
         return self.controllers.size // self.design.controller_size
-
-    def mean(self) -> "Drivers":
-        """One driver, with the mean of each weight."""
-        compressor, controller = (
-            np.atleast_2d(weights).mean(axis=0) for weights in (self.compressors, self.controllers)
-        )
-        return Drivers(compressor, controller, self.design)
 
     def native(self) -> _core.Drivers:
         return _core.Drivers(self.compressors, self.controllers, self.design.native())

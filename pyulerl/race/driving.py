@@ -19,7 +19,7 @@ from pyulerl.race.lineage import Inheritance
 
 # Streams 0 and 1 are the compressor's. Within a stage's stream, 1 is the exam's.
 _FIRST_STREAM, _SEARCH, _INTERLEAVING = 2, 0, 2
-_COLLECTORS = 8
+_COLLECTORS, _JUDGE_EVERY = 8, 5
 
 
 def _optimiser(config: RaceConfig, stage: Driving, start: Inheritance, stream: int, compute: Compute) -> Optimiser:
@@ -58,5 +58,5 @@ def driving_stage(config: RaceConfig, name: str, start: Inheritance, compute: Co
         def evaluate(genomes: Floats, generation: int) -> Floats:
             return exam.fitness(start.drivers(genomes), generation)
 
-        judge = Judge(settings.judge_every, lambda nominee: exam.final(start.drivers(nominee)))
+        judge = Judge(_JUDGE_EVERY, lambda nominee: exam.final(start.drivers(nominee)))
         yield Stage(optimiser, evaluate, generations, name, judge=judge if settings.noisy else None)

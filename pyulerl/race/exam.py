@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pyulerl.checks import Floats
 from pyulerl.hardware import Compute
@@ -34,11 +33,6 @@ def home_tracks(config: RaceConfig, sim: str) -> list[Track]:
     """With their mirror images, unless driver and simulator are both symmetric and one trial scores both."""
     tracks = [Track.load(track) for track in config.track]
     return tracks if config.driver.symmetric and sim == "builtin" else both_ways(tracks)
-
-
-def _failed(outcomes: Records) -> NDArray[np.bool_]:
-    failed: NDArray[np.bool_] = outcomes["ending"] != ENDINGS.index("time")
-    return failed
 
 
 class Exam:
@@ -84,32 +78,22 @@ class Exam:
 
     def _away_from_home(self, drivers: Drivers, count: int, rng: np.random.Generator) -> Floats:
         stage = self._stage
-        tracks = [self._away[index] for index in rng.integers(len(self._away), size=count * stage.scouted_starts)]
-        places = rng.uniform(-1, 1, (len(tracks), 1, 3)) * [
+        tracks = [self._away[index] for index in rng.integers(len(self._away), size=count)]
+        places = rng.uniform(-1, 1, (count, 1, 3)) * [
             [(track.length, RANDOM_OFFSET_M, RANDOM_TURN_RAD)] for track in tracks
         ]
         if stage.run_up_m:
+            # What fails is mostly the braking at the end of a long straight, which few places would lead to.
             curves = [track.curve_entries[rng.integers(len(track.curve_entries))] for track in tracks]
-            places[:, 0, 0] = curves - stage.run_up_m * rng.uniform(0.1, 1, len(tracks))
-        quirks = self._quirks(len(tracks), rng)
-
-        def drive(some: Drivers, starts: NDArray[np.intp]) -> Records:
-            course = Course(
-                [tracks[index] for index in starts], places[starts], self._config.trial.rules(), quirks[starts]
-            )
-            return course.run(some, self._compute)[0]
-
-        starts = np.arange(len(tracks))
-        if stage.scouted_starts > 1:
-            # A good driver fails so rarely that most starts teach nothing. One scout finds those that do.
-            (scouted,) = drive(drivers.mean(), starts)
-            starts = np.lexsort((-scouted["off_road"], ~_failed(scouted)))[:count]
-        return self._caution(drive(drivers, starts))
+            places[:, 0, 0] = curves - stage.run_up_m * rng.uniform(0.1, 1, count)
+        course = Course(tracks, places, self._config.trial.rules(), self._quirks(count, rng))
+        return self._caution(course.run(drivers, self._compute)[0])
 
     def _caution(self, outcomes: Records) -> Floats:
         """Away from home, to stay on the track matters more than to be fast."""
         surplus = np.maximum(outcomes["distance_m"] - self._stage.enough_kmh / 3.6 * self._config.trial.seconds, 0)
-        scores = outcomes["fitness"] - surplus - np.float32(self._stage.failure_m) * _failed(outcomes)
+        failed = outcomes["ending"] != ENDINGS.index("time")
+        scores = outcomes["fitness"] - surplus - np.float32(self._stage.failure_m) * failed
         fitness: Floats = scores.mean(axis=1)
         return fitness
 

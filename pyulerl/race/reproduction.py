@@ -10,33 +10,56 @@ from pyulerl import checks, torcs
 from pyulerl.hardware import Compute
 from pyulerl.race.config import RECIPES
 from pyulerl.race.courses import SIMULATORS
+from pyulerl.race.random_tracks import random_track
 from pyulerl.race.run import RaceRun
 from pyulerl.race.task import TASK
-from pyulerl.race.track import Track
-from pyulerl.race.trials import both_ways
+from pyulerl.race.track import Track, TrackLike
+from pyulerl.race.trials import both_ways, evaluate
 from pyulerl.reports.comparison import Claim, Results, compare, trained_set, verdict
 from pyulerl.reports.page import Table
 
 _PUBLISHED_RUNS, _PUBLISHED_FITNESS = 3, 531
 _RUNS = {"builtin": {"paper": 20, "best": 10}, "torcs": {"paper": 1, "best": 3}}
 _TEST_TRACKS, _TEST_SECONDS, _TEST_TRIALS = ("test-1", "test-2", "test-3"), 500, 20
+# Seeds of generated tracks, which stand in for a user's own. Training draws its tracks from other streams.
+_OTHER_TRACKS = range(1, 41)
 # Metres in 25 s and top speed in km/h, in TORCS 1.3.1.
 _ROBOTS = {"olethros": (570, 147), "bt": (613, 141), "berniw": (624, 149), "tita": (657, 150), "inferno": (682, 150)}
 _ROBOT_TOLERANCE = 0.02
 
 
+def _evaluations_to_published(run: RaceRun, compute: Compute) -> float:
+    """Where training's fitness is not the paper's, each champion in turn gets the paper's built-in trial."""
+    if not any(stage.noisy for stage in run.config.driving_stages.values()):
+        return run.evaluations_to(_PUBLISHED_FITNESS)
+    log = run.log
+    for index, (stage, at) in enumerate(run.history()):
+        driver = run.driver(index)
+        if (
+            evaluate(driver.compressors, driver.controllers, design=run.design, threads=compute.threads)
+            >= _PUBLISHED_FITNESS
+        ):
+            return float(log["evaluations"][log["stage"] == stage][run.champions[stage].generations[at] - 1])
+    return np.inf
+
+
 def measure(run: RaceRun, sim: str, compute: Compute) -> dict[str, Any]:
     """A run's summary, and how its champion does from jittered starts and on the test tracks."""
 
-    def trials(track: str, **settings: Any) -> dict[str, Any]:
+    def trials(track: TrackLike, **settings: Any) -> dict[str, Any]:
         results = run.trials(track, sim=sim, **settings, threads=compute.threads, device=compute.device)
         return {key: np.array([result[key] for result in results]) for key in results[0]}
 
-    found = run.summary | {"evaluations_to_531": run.evaluations_to(_PUBLISHED_FITNESS)}
+    found = run.summary | {"evaluations_to_531": _evaluations_to_published(run, compute)}
     found["jittered_m"] = trials("training", trials=_TEST_TRIALS)["distance_m"].mean()
     tests = {track: trials(track, seconds=_TEST_SECONDS, trials=_TEST_TRIALS) for track in _TEST_TRACKS}
     found |= {track: np.minimum(test["laps"], 1).mean() for track, test in tests.items()}
     found["lapped"] = 100 * np.mean([test["laps"] >= 1 for test in tests.values()])
+    if sim == "builtin":
+        others = map(random_track, _OTHER_TRACKS)
+        found["lapped_others"] = 100 * np.mean(
+            [trials(track, seconds=track.length / 10, trials=2)["laps"] >= 1 for track in others]
+        )
     found["oval_kmh"] = tests["test-1"]["top_speed_kmh"].max()
     if sim == "builtin" and torcs.readiness() is None:
         sides = [run.trials(side, sim="torcs", threads=1)[0] for side in both_ways([Track.load("training")])]
@@ -75,6 +98,7 @@ CLAIMS = [
     Claim("test laps finished (%)", _over_runs("lapped", np.mean)),
     Claim("evaluations to fitness 531: median", _over_runs("evaluations_to_531", np.median)),
 ]
+_OTHERS = Claim("laps finished on 40 generated tracks (%)", _over_runs("lapped_others", np.mean))
 _TRANSFER = [
     Claim("unchanged in TORCS: distance (m): median", _over_runs("torcs_m", np.median)),
     Claim("unchanged in TORCS: steps off the road (%): median", _over_runs("torcs_off_road", np.median, 100)),
@@ -103,7 +127,7 @@ def reproduce(folder: Path, runs: int | None, sim: str | None, compute: Compute,
         count = _RUNS[sim][recipe] if runs is None else runs
         trained = trained_set(TASK, folder / f"{recipe}-{sim}", count, compute, progress, recipe=recipe, sim=sim)
         results[recipe] = [measure(run, sim, compute) for run in trained]
-    claims = CLAIMS + _TRANSFER * ("torcs_m" in results["paper"][0])
+    claims = CLAIMS + [_OTHERS] * (sim == "builtin") + _TRANSFER * ("torcs_m" in results["paper"][0])
     where = "TORCS 1.3.7" if sim == "torcs" else "the built-in simulator"
     table = compare(f"Race: published from TORCS 1.3.1, ours from {where}", claims, _PUBLISHED_RUNS, results)
     return [table, _robots()] if sim == "torcs" else [table]

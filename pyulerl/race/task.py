@@ -1,4 +1,4 @@
-"""The race's method: evolve the compressor on a few frames, then the controller on driving."""
+"""The race's method: evolve the compressor on a few frames, and then go on by driving."""
 
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ from pyulerl.evolution.optimiser import Arrays
 from pyulerl.hardware import Compute
 from pyulerl.race import lineage
 from pyulerl.race.compression import compressor_stage
-from pyulerl.race.config import RECIPES, RaceConfig
+from pyulerl.race.config import BEST_IN_TORCS, BEST_WARM_UP, RECIPES, RaceConfig
 from pyulerl.race.courses import open_course
 from pyulerl.race.driving import driving_stage
 from pyulerl.race.run import RaceRun
@@ -47,6 +47,11 @@ class RaceTask(Task[RaceConfig, RaceRun]):
                 found = _champion_of(beside / folder)
                 table = merged(found, table) | {"start_from": found["start_from"]}
         return table
+
+    def recipe(self, name: str, chosen: Table) -> Table:
+        if (name, chosen.get("sim")) != ("best", "torcs"):
+            return RECIPES[name]
+        return merged(RECIPES[name], BEST_IN_TORCS, {"warm_up": [] if chosen.get("start_from") else [BEST_WARM_UP]})
 
     def missing_here(self, config: RaceConfig) -> str | None:
         return pyulerl.torcs.readiness() if config.sim == "torcs" else None

@@ -102,7 +102,7 @@ RECIPES: dict[str, Table] = {
             "table_rounds": 3,
             "table_encoding": "answers",
             "table_generations": 20,
-            "filter_step": 0.08,
+            "filter_step": 0.11,
             "lowest_tap": -0.1,
             "searched_worlds": 50_000,
         },

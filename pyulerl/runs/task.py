@@ -75,6 +75,10 @@ class Task(ABC, Generic[ConfigType, RunType]):
         if compute.scheduler is None and (problem := self.missing_here(config)):
             raise InputError(problem)
 
+    def recipe(self, name: str, chosen: Table) -> Table:
+        """What a recipe changes, which may depend on what the user has `chosen`."""
+        return self.RECIPES[name]
+
     def configure(self, file: PathLike | None = None, **settings: Any) -> ConfigType:
         """`settings` beat the file, and the file beats the recipe. Without a seed, one is drawn."""
         chosen = self.self_contained(tidy(settings, self.config_type), Path())
@@ -83,7 +87,7 @@ class Task(ABC, Generic[ConfigType, RunType]):
         recipe = checks.choice("recipe", chosen.get("recipe", next(iter(self.RECIPES))), self.RECIPES)
         defaults = {"task": self.NAME, "recipe": recipe, "seed": secrets.randbelow(10**9)}
         paper = msgspec.to_builtins(convert(defaults, self.config_type))
-        return convert(merged(paper, self.RECIPES[recipe], chosen, {"recipe": recipe}), self.config_type)
+        return convert(merged(paper, self.recipe(recipe, chosen), chosen, {"recipe": recipe}), self.config_type)
 
     def _read_settings(self, file: Path) -> Table:
         table = read_table(file)

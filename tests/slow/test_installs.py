@@ -51,10 +51,7 @@ def test_install(monkeypatch, make, python, compiler, pins):
     (stored,) = command("race eval stored --track oval.txt")
     assert stored["fitness"] >= json.loads(Path("stored/summary.json").read_text())["results"]["fitness"] != 0
 
-    Path("short.toml").write_text(
-        'warm_up = [{optimiser = "cma-es", population = 32, initial_range = 0.5, generations = 20}]'
-    )
-    assert command("race train --config short.toml --generations 1 --seed 1 --out driver")[0]["distance_m"] > 300
+    assert command("race train --generations 60 --seed 1 --out driver")[0]["distance_m"] > 300
     assert command("race eval driver --sim torcs --seconds 5")[0]["distance_m"] > 30
     assert command("river train --recipe author --strategy s-sm --seed 1 --out animat")[0]["solved"]
     assert command("gym train pyulerl/Race-v0 --generations 2 --out agent")[0]["evaluations"] > 30

@@ -15,7 +15,7 @@ DRIVING = {"population": 16, "generations": 8}
 RACE = {
     "compressor": {"generations": 30},
     "warm_up": [DRIVING | {"optimiser": "cma-es"}, DRIVING | {"interleave_every": 3}],
-    "controller": {"population": 8, "random_tracks": 3, "scouted_starts": 2, "judge_every": 4},
+    "controller": {"population": 8, "random_tracks": 3},
 }
 REFINE = {"rounds": 2, "searched_worlds": 1000, "table_worlds": 32, "filter_worlds": 16, "filter_generations": 20}
 GYM = SMALL_GYM | {
