@@ -1,4 +1,7 @@
-"""What each ingredient of the river's `best` buys: python -m bench.river_ablation [FOLDER] [PART OF A NAME]"""
+"""What each ingredient of the river's `best` buys: python -m bench.river_ablation [FOLDER] [PART OF A NAME]
+
+The champions play other worlds than the test's, so that those decide nothing.
+"""
 
 import sys
 from pathlib import Path
@@ -7,17 +10,20 @@ import numpy as np
 
 from bench.ablation import trained_variants
 from pyulerl import river
+from pyulerl.hardware import Compute
 from pyulerl.reports.page import Table
+from pyulerl.river.game import completion
 
+WORLDS = np.random.default_rng(0).integers(2**63, size=50_000).astype(np.uint64)
 SEARCH_ALONE = {"refine": {"rounds": 0}, "generations": 500}
 # The number of runs, and the changes to `best`.
 VARIANTS = {
-    "best": (6, {}),
+    "best": (16, {}),
     "no stages for the table": (6, {"refine": {"table_generations": 0}}),
     "the table evolved as weights": (6, {"refine": {"table_encoding": "weights"}}),
     "no stages for the filter": (6, {"refine": {"filter_generations": 0}}),
     "no lowest tap": (6, {"refine": {"lowest_tap": -1000}}),
-    "no hard worlds": (6, {"refine": {"searched_worlds": 0}}),
+    "no hard worlds": (16, {"refine": {"searched_worlds": 0}}),
     "the search alone": (60, SEARCH_ALONE),
     **{
         f"the search alone, {name}": (runs, SEARCH_ALONE | {"search": search})
@@ -37,10 +43,12 @@ def row(name, runs):
     solved = [run for run in runs if run.summary["solved"]]
     figures = ["-"] * 3
     if solved:
+        worlds = WORLDS if runs[0].config.refine.rounds else WORLDS[:2000]
+        played = [completion(run.game.ages(run.champion, worlds, Compute.of())) for run in solved]
         figures = [
             f"{np.mean([run.evaluations_to(40) for run in solved]):,.0f}",
-            f"{100 * np.mean([run.summary['completion'] for run in solved]):.3f}",
-            f"{np.median([run.summary['mean_age'] for run in solved]):.1f}",
+            f"{100 * np.mean([each['completion'] for each in played]):.3f}",
+            f"{np.median([each['mean_age'] for each in played]):.1f}",
         ]
     return [name, f"{len(solved)} of {len(runs)}", *figures]
 

@@ -130,6 +130,12 @@ RECIPES: dict[str, Table] = {
 # In TORCS, `best` tunes a driver that has first learnt in the built-in simulator.
 BEST_WARM_UP: Table = _BEST_STAGE | {"generations": _BEST_GENERATIONS}
 BEST_IN_TORCS: Table = {
-    "generations": 100,
-    "controller": {"population": 16, "mirrored": True, "initial_range": 0.06, "compressor_step": 0.08},
+    "generations": 200,
+    "controller": {
+        "population": 16,
+        "mirrored": True,
+        "learning_rate": 0.6,
+        "initial_range": 0.08,
+        "compressor_step": 0.1,
+    },
 }
