@@ -20,7 +20,6 @@ CHANGES = {
     "not symmetric": {"driver": {"symmetric": False}},
     "no speed estimate": {"driver": {"senses_speed": False, "knows_engine": False}},
     "a linear speed estimate": {"driver": {"knows_engine": False}},
-    "frames not cleaned": {"driver": {"cleans": False}},
     "no stage for the compressor": {"compressor": {"generations": 1, "population": 4}},
     "not joint: full CMA-ES on the controller": {"controller": ALONE},
     "that, interleaved every 10 generations": {"controller": ALONE | {"interleave_every": 10, "compressor_step": 0.1}},
@@ -29,6 +28,7 @@ CHANGES = {
     "no generated tracks": {"controller": {"random_tracks": 0}},
     "no run-up to a curve": {"controller": {"run_up_m": 0}},
     "one car and camera": {"controller": {"car_spread": 0, "pitch_spread": 0}},
+    "left out: cleaned frames": {"driver": {"cleans": True}},
 }
 
 

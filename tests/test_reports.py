@@ -88,7 +88,7 @@ def test_a_figure_that_does_not_match_is_shown_as_not_matching(rng):
 
 @pytest.mark.parametrize("task", [race, river], ids=["race", "river"])
 def test_reproduce_does_only_what_is_missing(pyulerl_, monkeypatch, task):
-    small = SMALL_RACE | {"warm_up": [], "generations": 2} if task is race else {"generations": 3}
+    small = SMALL_RACE | {"generations": 2} if task is race else {"generations": 3, "refine": {"rounds": 0}}
     for recipe, settings in task.TASK.RECIPES.items():
         monkeypatch.setitem(task.TASK.RECIPES, recipe, pyulerl.config.merged(settings, small))
     name = task.TASK.NAME

@@ -121,7 +121,7 @@ _BEST_GENERATIONS = 1500
 RECIPES: dict[str, Table] = {
     "best": {
         "generations": _BEST_GENERATIONS,
-        "driver": {"symmetric": True, "senses_speed": True, "knows_engine": True, "cleans": True},
+        "driver": {"symmetric": True, "senses_speed": True, "knows_engine": True},
         "compressor": QUICK_COMPRESSION,
         "controller": _BEST_STAGE,
     },
