@@ -67,7 +67,9 @@ print(race.evaluate(rng.random(993) - 0.5, rng.random((2, 33)), seconds=2).tolis
 print(river.landscape(rng.random((20, 20)), rng.random(9) / 5).tolist())
 """
     here = output(sys.executable, "-c", code).splitlines()
-    assert output("qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-c", code).splitlines() == ["baseline", *here[1:]]
+    old = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}  # in case NumPy is being told of a newer one
+    emulated = output("qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-c", code, env=old).splitlines()
+    assert emulated == ["baseline", *here[1:]]
 
 
 def test_the_native_tests_under_the_address_and_undefined_behaviour_sanitisers():
