@@ -10,10 +10,10 @@ run = race.train(seed=1, generations=1)  # only for its compressor
 
 
 def fitness(genomes: torch.Tensor) -> torch.Tensor:
-    return torch.from_numpy(race.evaluate(run.compressor, genomes.numpy(), design=run.design))
+    return torch.from_numpy(race.evaluate(run.compressor, genomes.numpy()))
 
 
-size = run.design.controller_size
+size = len(run.champion)
 problem = Problem("max", fitness, solution_length=size, initial_bounds=(-0.1, 0.1), vectorized=True, seed=1)
 search = SNES(problem, popsize=32, stdev_init=0.5)
 for generation in range(1, 21):

@@ -20,7 +20,7 @@ class Pycma:
 
 
 run = race.train(seed=1, generations=1)  # only for its compressor
-champions, optimiser = Champions(), Pycma(run.design.controller_size)
-stage = Stage(optimiser, lambda genomes, _: race.evaluate(run.compressor, genomes, design=run.design), generations=20)
+champions, optimiser = Champions(), Pycma(len(run.champion))
+stage = Stage(optimiser, lambda genomes, _: race.evaluate(run.compressor, genomes), generations=20)
 for generation in evolve(stage, champions):
     print(f"generation {generation.number}: best fitness {champions.best:.0f}")

@@ -22,6 +22,19 @@ def test_it_learns_to_drive(race_run):
     assert race_run.trajectory["distance_m"][-1] == race_run.trials()[0]["distance_m"]
 
 
+def test_the_default_recipe_soon_passes_the_published_fitness_and_laps_a_new_track():
+    run = race.train(seed=1, generations=120)
+    assert run.config.recipe == "best" and run.champion.size + run.compressor.size <= 2000
+    assert run.summary["fitness"] == race.evaluate(run.compressor, run.champion) > 531
+    assert np.mean([trial["laps"] >= 1 for trial in run.trials("S90 R180@30 S90 R180@30", seconds=40, trials=8)]) > 0.5
+
+
+def test_in_torcs_the_default_recipe_first_learns_in_the_built_in_simulator(race_run):
+    built_in, tuned = race.TASK.configure(), race.TASK.configure(sim="torcs")
+    assert [stage.generations for stage in tuned.warm_up] == [built_in.generations] and built_in.warm_up == ()
+    assert race.TASK.configure(sim="torcs", start_from=race_run.path).warm_up == ()
+
+
 def test_race_train_resume_and_eval(pyulerl_):
     Path("a.toml").write_text(SMALL_RACE_TOML)
     result = pyulerl_(

@@ -188,5 +188,7 @@ def test_what_the_method_cannot_use_is_named():
         with pytest.raises(InputError, match=message):
             train(env)
     assert not list(Path().iterdir())
+    with pytest.raises(ChildProcessError, match=r"^<lambda> gave a reward of nan$"):
+        train(lambda: Lamp(reward=np.nan))
     with pytest.raises(InputError, match="every frame of <lambda> looks the same"):
         train(lambda: gymnasium.wrappers.TransformObservation(Lamp(), np.zeros_like, None))

@@ -171,7 +171,9 @@ def test_huge_weights_give_the_same_bits_everywhere(rng, on_each_isa):
 @pytest.mark.parametrize("strategy", ["s-sm", "e-sm", "fn"])
 def test_the_best_recipe_gives_plain_weights_that_beat_its_own_first_success(strategy):
     run = river.train(
-        seed=1, strategy=strategy, refine={"rounds": 1, "filter_generations": 20, "table_generations": 20}
+        seed=1,
+        strategy=strategy,
+        refine={"rounds": 2, "searched_worlds": 2000, "filter_generations": 20, "table_generations": 20},
     )
     assert (
         run.config.recipe == "best"

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -93,7 +94,8 @@ class Player:
             action, began = policy.action(outputs), clock()
             observation, paid, terminated, truncated, _ = env.step(action)
             inside += clock() - began
-            reward = float(paid)
+            if not math.isfinite(reward := float(paid)):
+                raise ChildProcessError(f"{config.env} gave a reward of {reward}")
             total, rewarded = total + reward, step if reward > 0 else rewarded
             yield Moment(seen, plane, outputs, reward)
             if terminated or truncated or step >= limits.steps or 0 < limits.patience <= step - rewarded:

@@ -18,7 +18,7 @@ def _explained(name: str) -> Iterator[None]:
     """The environment's own message, on one line."""
     try:
         yield
-    except InputError:
+    except (InputError, ChildProcessError):
         raise
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
 from pyulerl import _core, checks
@@ -9,7 +10,7 @@ from pyulerl.compression import QUICK_COMPRESSION, Compression
 from pyulerl.config import Config, Generations, Probability, Scale, Settings, Table, Weights
 from pyulerl.errors import InputError
 from pyulerl.evolution.search import Search
-from pyulerl.race.driver import Design
+from pyulerl.race.driver import BEST_DESIGN, Design
 from pyulerl.race.trials import MAX_SECONDS, PAPER_SECONDS, Rules
 
 MAX_TRIALS_A_GENERATION = 1_000_000
@@ -121,7 +122,7 @@ _BEST_GENERATIONS = 1500
 RECIPES: dict[str, Table] = {
     "best": {
         "generations": _BEST_GENERATIONS,
-        "driver": {"symmetric": True, "senses_speed": True, "knows_engine": True},
+        "driver": msgspec.to_builtins(BEST_DESIGN),
         "compressor": QUICK_COMPRESSION,
         "controller": _BEST_STAGE,
     },

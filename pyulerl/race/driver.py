@@ -50,6 +50,9 @@ class Design(Settings, frozen=True, kw_only=True):
         return _core.perceive(self.native(), pixels).reshape(pixels.shape)
 
 
+BEST_DESIGN = Design(symmetric=True, senses_speed=True, knows_engine=True)
+
+
 @dataclass(frozen=True)
 class Drivers:
     """A controller each, and one compressor for all or one each."""
@@ -68,7 +71,9 @@ class Drivers:
         batch: bool = True,
         device: str = "cpu",
     ) -> "Drivers":
-        design = design or Design()
+        """Without a `design`, controllers of the `best` recipe's size have its design, and all others the paper's."""
+        controllers = checks.as_array("controllers", controllers, device)
+        design = design or (BEST_DESIGN if controllers.shape[-1:] == (BEST_DESIGN.controller_size,) else Design())
         compressors = checks.floats("compressor", compressor, (_core.COMPRESSOR_WEIGHTS,), batch=batch, device=device)
         genomes = checks.floats(
             "controllers" if batch else "controller", controllers, (design.controller_size,), batch=batch, device=device

@@ -153,7 +153,7 @@ def evaluate(
     Args:
         compressor: (993,) for all controllers, or (N, 993), one for each.
         controllers: (N, 33), or (33,) for a single result.
-        design: by default the paper's; `run.design` for the weights of a run.
+        design: `run.design`. By default the paper's, or for controllers of 41 weights that of the recipe `best`.
 
     Returns:
         (N,) float32.
