@@ -16,6 +16,6 @@ def fitness(genomes: torch.Tensor) -> torch.Tensor:
 size = len(run.champion)
 problem = Problem("max", fitness, solution_length=size, initial_bounds=(-0.1, 0.1), vectorized=True, seed=1)
 search = SNES(problem, popsize=32, stdev_init=0.5)
-for generation in range(1, 21):
+for generation in range(1, 61):
     search.step()
     print(f"generation {generation}: best fitness {search.status['best_eval']:.0f}")

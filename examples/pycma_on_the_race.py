@@ -21,6 +21,6 @@ class Pycma:
 
 run = race.train(seed=1, generations=1)  # only for its compressor
 champions, optimiser = Champions(), Pycma(len(run.champion))
-stage = Stage(optimiser, lambda genomes, _: race.evaluate(run.compressor, genomes), generations=20)
+stage = Stage(optimiser, lambda genomes, _: race.evaluate(run.compressor, genomes), generations=40)
 for generation in evolve(stage, champions):
     print(f"generation {generation.number}: best fitness {champions.best:.0f}")
