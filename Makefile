@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := setup.py pyproject.toml $(shell find csrc -name '*.[hcp]??')
+SOURCES := setup.py pyproject.toml $(shell find csrc -name '*.?pp' -o -name '*.pyx' -o -name '*.pxi')
 
 .PHONY: run test test-slow lint bench
 

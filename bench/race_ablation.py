@@ -12,7 +12,7 @@ from bench.ablation import trained_variants
 from pyulerl import race
 from pyulerl.reports.page import Table
 
-RUNS, GENERATIONS = 5, 300
+RUNS, GENERATIONS = 4, 300
 TRACKS = [race.random_track(seed) for seed in range(900, 924)]
 ALONE = {"joint": False, "optimiser": "cma-es", "initial_range": 0.5, "learning_rate": 1}
 CHANGES = {

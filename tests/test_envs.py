@@ -4,6 +4,7 @@ import copy
 import gc
 import os
 import resource
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -170,6 +171,16 @@ gymnasium.make({name!r}, render_mode="human").reset()
     done = subprocess.run([sys.executable, "-c", code], env=blind, capture_output=True, text=True, timeout=60)
     assert done.stdout == "3 uint8 True\n" and "ALSA" not in done.stderr
     assert 'no display for a window; use render_mode="rgb_array"' in done.stderr.splitlines()[-1]
+
+
+def test_a_program_that_has_opened_a_window_can_still_be_terminated():
+    code = f"""
+import gymnasium, os, signal, pyulerl.envs
+gymnasium.make({RACE!r}, render_mode="human").reset()
+os.kill(os.getpid(), signal.SIGTERM)
+"""
+    env = {key: value for key, value in os.environ.items() if key != "SDL_NO_SIGNAL_HANDLERS"}
+    assert subprocess.run([sys.executable, "-c", code], env=env, timeout=60).returncode == -signal.SIGTERM
 
 
 @each_case

@@ -21,6 +21,8 @@ def _open_display() -> bool:
     """Only the display: starting all of pygame would start audio too."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
         return False
+    # SDL would turn SIGTERM into an event, and a program that has once opened a window could no longer be ended by it.
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     try:
         pygame.display.init()
     except pygame.error:

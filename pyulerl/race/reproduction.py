@@ -53,7 +53,7 @@ def measure(run: RaceRun, sim: str, compute: Compute) -> dict[str, Any]:
     found = run.summary | {"evaluations_to_531": _evaluations_to_published(run, compute)}
     found["jittered_m"] = trials("training", trials=_TEST_TRIALS)["distance_m"].mean()
     tests = {track: trials(track, seconds=_TEST_SECONDS, trials=_TEST_TRIALS) for track in _TEST_TRACKS}
-    found |= {track: np.minimum(test["laps"], 1).mean() for track, test in tests.items()}
+    found |= {track: test["laps"].clip(0, 1).mean() for track, test in tests.items()}
     found["lapped"] = 100 * np.mean([test["laps"] >= 1 for test in tests.values()])
     if sim == "builtin":
         others = map(random_track, _OTHER_TRACKS)

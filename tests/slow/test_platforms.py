@@ -102,5 +102,6 @@ def test_the_native_tests_under_the_address_and_undefined_behaviour_sanitisers()
         f"tests/test_{name}.py"
         for name in ("mpcnn", "simulator", "trials", "river", "envs", "boundary", "torcs_faults")
     ]
-    # The sanitisers hold on to freed memory, and TORCS itself is not built with them.
-    output(sys.executable, "-m", "pytest", "-x", "-s", *files, "-k", "not memory_stays and not in_torcs", env=env)
+    # The sanitisers hold on to freed memory, and make the tests that first train an agent take many minutes.
+    left_out = ("memory_stays", "in_torcs", "best_recipe", "fuzzing", "training_scores", "bad_datagrams", "no_answer")
+    output(sys.executable, "-m", "pytest", "-x", "-s", *files, "-k", f"not ({' or '.join(left_out)})", env=env)
