@@ -31,6 +31,13 @@ def test_paper_run(record, paper_run):
     record("paper run MB", paper_run[2])
 
 
+@pytest.mark.parametrize(("task", "threads"), [("race", 2), ("river", 1)])
+def test_default_run(record, tmp_path, task, threads):
+    record(
+        f"best {task} run", command(task, "train", "--seed", 101, "--threads", threads, "--out", tmp_path / "run")[0]
+    )
+
+
 def test_help(record):
     record("help", min(command("--help")[0] for _ in range(3)))
 

@@ -31,7 +31,7 @@ def doubled(array):
 
 @pytest.mark.parametrize("peer", ["JAX, convolutions", "JAX, taps", "PyTorch"])
 def test_mpcnn_peer(measure, record, benchmark, peer):
-    measure("gpu mpcnn peer", bench_race.PEERS[peer](doubled(bench_race.FRAMES)), COUNT)
+    measure("gpu mpcnn peer", peers.MPCNNS[peer](bench_race.LAYERS, doubled(bench_race.FRAMES)), COUNT)
     record(f"by {peer}: MPCNN on the GPU", benchmark.stats["min"] / COUNT)
 
 

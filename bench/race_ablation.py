@@ -24,6 +24,7 @@ CHANGES = {
     "not joint: full CMA-ES on the controller": {"controller": ALONE},
     "that, interleaved every 10 generations": {"controller": ALONE | {"interleave_every": 10, "compressor_step": 0.1}},
     "learning rate 1": {"controller": {"learning_rate": 1}},
+    "the same for all 1,500 generations": {"controller": {"learning_rate": 1}, "generations": 1500},
     "no random starts": {"controller": {"random_starts": 0}},
     "no generated tracks": {"controller": {"random_tracks": 0}},
     "no run-up to a curve": {"controller": {"run_up_m": 0}},
@@ -46,7 +47,7 @@ def row(name, runs):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/race-ablation")
-    variants = {name: (RUNS, changes | {"generations": GENERATIONS}) for name, changes in CHANGES.items()}
+    variants = {name: (RUNS, {"generations": GENERATIONS} | changes) for name, changes in CHANGES.items()}
     rows = [row(*variant) for variant in trained_variants(race.TASK, variants, folder, *sys.argv[2:])]
     header = ["variant", "distance (m): median and range", "off the road (%)", "laps (%)", "in TORCS (m): mean"]
     print(Table(f"{RUNS} runs of {GENERATIONS} generations each", header, rows).markdown())

@@ -71,6 +71,8 @@ LIMITS = [
     ("`race train --recipe paper`, two cores", "paper run", 15),
     ("its memory", "paper run MB", 200),
     ("GPU: the same run's training, kernels cached", "gpu paper run", 3),
+    ("`race train`, two cores", "best race run", 60),
+    ("`river train`, one core", "best river run", 30),
     ("Ctrl-C until exit", "ctrl-c", 1),
     ("TORCS vision step (1,600 a second)", "torcs step", 1 / 1600),
     ("viewer frame at 1280x720, race", "race frame", 0.008),

@@ -126,7 +126,7 @@ class Player:
                 paint.FAINT,
                 midright=(page.right, y),
             )
-            self._bar = Rect(page.x + canvas.px(140), y - canvas.px(3), page.width - canvas.px(330), canvas.px(6))
+            self._bar = Rect(page.x + canvas.px(170), y - canvas.px(3), page.width - canvas.px(390), canvas.px(6))
             surface.fill(paint.LINE, self._bar)
             played = round(self._bar.width * self.seconds / show.seconds)
             surface.fill(paint.TEXT, (self._bar.topleft, (played, self._bar.height)))

@@ -68,9 +68,11 @@ class Screen:
             return
         canvas, across = Canvas(self._window.get_surface()), math.ceil(math.sqrt(len(pictures)))
         side = max(min(self._window.size) // across, 1)
+        gap = side // 50 * (across > 1)
         canvas.surface.fill(0)
         for index, picture in enumerate(pictures):
-            canvas.image(pygame.Rect(index % across * side, index // across * side, side, side), picture)
+            row, column = divmod(index, across)
+            canvas.image(pygame.Rect(column * side, row * side, side, side).inflate(-gap, -gap), picture)
         self._window.flip()
         self._clock.tick(self._rate)
 
