@@ -17,6 +17,7 @@ TRACKS = [race.random_track(seed) for seed in range(900, 924)]
 ALONE = {"joint": False, "optimiser": "cma-es", "initial_range": 0.5, "learning_rate": 1}
 CHANGES = {
     "best": {},
+    "best, for all 1,500 generations": {"generations": 1500},
     "not symmetric": {"driver": {"symmetric": False}},
     "no speed estimate": {"driver": {"senses_speed": False, "knows_engine": False}},
     "a linear speed estimate": {"driver": {"knows_engine": False}},
