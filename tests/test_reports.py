@@ -102,3 +102,9 @@ def test_reproduce_does_only_what_is_missing(pyulerl_, monkeypatch, task):
     )
     assert first and first.items() <= contents(Path()).items()
     assert "DOES NOT MATCH" in Parsed(f"runs/reproduce-{name}/report.html").text
+
+
+def test_a_refined_animats_learning_curve_ends_at_the_top_score():
+    run = river.train(seed=0, refine={"rounds": 1, "table_generations": 1, "filter_generations": 1})
+    (line,) = learning_curves([run]).axes[0].lines
+    assert run.log["champion"][-1] < 0 <= min(line.get_ydata()) and line.get_ydata()[-1] == 40

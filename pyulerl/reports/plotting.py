@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from pyulerl import tasks
 from pyulerl.runs.run import Run
 from pyulerl.runs.sets import RunType
 
@@ -80,13 +81,20 @@ def _changes(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[An
     return x[keep], y[keep]
 
 
+def _comparable_rows(run: Run[Any]) -> dict[str, NDArray[Any]]:
+    """Stages that refine what the last stage found have a fitness on another scale, so the curve ends before them."""
+    log = run.log
+    last = np.flatnonzero(log["stage"] == tasks.named(run.config.task).last_stage(run.config))
+    return {name: column[: last[-1] + 1] for name, column in log.items()} if len(last) else log
+
+
 def learning_curves(runs: Sequence[Run[Any]]) -> Figure:
     """The champion's fitness in training: the median of each group of runs, and the band of their middle half."""
     panels: dict[bool, dict[str, list[tuple[NDArray[Any], NDArray[Any]]]]] = {False: {}, True: {}}
     groups = grouped(runs)
     for name, members in groups.items():
         for run in members:
-            log = run.log
+            log = _comparable_rows(run)
             for acting, x in (False, "generation"), (True, "evaluations"):
                 rows = (log["evaluations"] > 0) == acting
                 if rows.any():
