@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pyulerl import InputError, race, river
-from pyulerl.evolution import CMAES, Champions, CoSyNE, Judge, SimpleGA, Stage, evolve
+from pyulerl.evolution import CMAES, Champions, CoSyNE, SimpleGA, Stage, Validation, evolve
 from tests.conftest import same_bits
 
 OPTIMISERS = {"cosyne": CoSyNE, "ga": SimpleGA, "cma": CMAES, "diagonal": functools.partial(CMAES, diagonal=True)}
@@ -169,7 +169,7 @@ def test_a_lower_learning_rate_steadies_the_mean_under_noise(rng):
     assert error(0.3) < error(1) / 2
 
 
-def test_a_judge_crowns_the_mean_and_any_ask_and_tell_will_do():
+def test_validation_comes_on_schedule_and_at_the_end_and_any_ask_and_tell_will_do():
     class Mine:
         mean = np.zeros(2)
 
@@ -180,6 +180,16 @@ def test_a_judge_crowns_the_mean_and_any_ask_and_tell_will_do():
             self.mean = self.ask()[np.argmax(fitness)]
 
     champions = Champions()
-    rows = list(evolve(Stage(Mine(), hill, 7, judge=Judge(3, hill)), champions))
-    assert [row.evaluations for row in rows] == [3, 2, 3, 2, 2, 3, 2] and champions.generations == [1, 3, 6]
-    np.testing.assert_allclose(champions.genomes, [[0, 0], [0.2, 0.2], [0.5, 0.5]], atol=1e-6)
+    rows = list(evolve(Stage(Mine(), hill, 5, validation=Validation(3, hill)), champions))
+    assert [row.evaluations for row in rows] == [4, 2, 4, 2, 4] and champions.generations == [1, 3, 5]
+    np.testing.assert_allclose(champions.genomes, [[0.1, 0.1], [0.3, 0.3], [0.5, 0.5]], atol=1e-6)
+
+
+def test_validation_crowns_the_mean_or_a_sample_from_between_two_tests():
+    def needle(genomes, generation=3):
+        return 1.0 * (generation == 3) * (genomes[:, 0] > 1.0)
+
+    found, centred = Champions(), Champions()
+    list(evolve(Stage(CMAES(2, population=50, seed=0), needle, 5, validation=Validation(50, needle)), found))
+    list(evolve(Stage(CMAES(9, mean=0.7, seed=0), hill, 1, validation=Validation(5, hill)), centred))
+    assert found.best == 1 and same_bits(centred.genomes, np.full(9, 0.7, np.float32))

@@ -10,16 +10,16 @@ from tests.short_runs import SHORT_RUNS, champion_digest
 
 PINNED = {
     "race, paper": "18979252b5b35772",
-    "race, best": "0ee6175d9ee1c1c5",
-    "race, best, resumed": "0ee6175d9ee1c1c5",
+    "race, best": "40f5cca594fd5298",
+    "race, best, resumed": "40f5cca594fd5298",
     "race, interleaved": "bd3e383e99d69e19",
     "race, warm-up and relu": "3ced68bc4abf4a03",
     "river, paper, fn": "9353d1bc96b30b8f",
     "river, paper, e-sm, resumed": "40060f1aab61ccdf",
     "river, author, s-sm": "5e07c0e0d9c71eae",
-    "river, best": "ce474fe299c8c83e",
-    "gym, best": "6afefa3e513cb624",
-    "gym, paper, interleaved and resumed": "e422ae03b3f14026",
+    "river, best": "67bb0fbdd009e90d",
+    "gym, best": "3f665a1ddcb8bcab",
+    "gym, paper, interleaved and resumed": "51012d5cd758e0da",
 }
 
 

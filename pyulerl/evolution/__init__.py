@@ -2,8 +2,8 @@
 
 from pyulerl.evolution.cmaes import CMAES
 from pyulerl.evolution.cosyne import CoSyNE
-from pyulerl.evolution.loop import Champions, Generation, Judge, Stage, evolve
+from pyulerl.evolution.loop import Champions, Generation, Stage, Validation, evolve
 from pyulerl.evolution.optimiser import Optimiser
 from pyulerl.evolution.simple_ga import SimpleGA
 
-__all__ = ["CMAES", "Champions", "CoSyNE", "Generation", "Judge", "Optimiser", "SimpleGA", "Stage", "evolve"]
+__all__ = ["CMAES", "Champions", "CoSyNE", "Generation", "Optimiser", "SimpleGA", "Stage", "Validation", "evolve"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyulerl.checks import Floats
-from pyulerl.evolution.optimiser import Optimiser, checked_fitness
+from pyulerl.evolution.optimiser import Arrays, Optimiser, checked_fitness
 
 
 @dataclass
@@ -35,15 +35,39 @@ class Champions:
         return Champions(self.generations[:count], self.fitness[:count], self.genomes[:count])
 
 
-class Judge(NamedTuple):
-    """Under a noisy fitness the best score is mostly luck, so a nominee takes a longer, fixed test to be champion.
+class Validation:
+    """Under a noisy fitness the best score is mostly luck, so nominees take a longer, fixed test to be champion.
 
-    That happens in the first generation and then in `every` one. The nominee is the optimiser's `mean` if it has
-    one, and else the generation's best. `score` takes it as (1, D).
+    That happens in the first generation, in `every` one after it, and in the last. The nominees are the best sample
+    since the test before, and the optimiser's `mean` if it has one. `score` takes them as (N, D).
     """
 
-    every: int
-    score: Callable[[Floats], ArrayLike]
+    def __init__(self, every: int, score: Callable[[Floats], ArrayLike]) -> None:
+        self._every, self._score = every, score
+        self._nominee, self._fitness = np.zeros(0, np.float32), -math.inf
+
+    def is_scheduled(self, generation: int) -> bool:
+        return generation == 1 or generation % self._every == 0
+
+    def nominate(self, fitness: float, genome: Floats) -> None:
+        if fitness >= self._fitness:
+            self._nominee, self._fitness = np.array(genome, np.float32), fitness
+
+    def hold(self, generation: int, mean: Floats | None, champions: Champions) -> int:
+        """Gives the number of nominees. A tie goes to the sample, which has at least scored in training."""
+        nominees = np.array([self._nominee] if mean is None else [self._nominee, mean], np.float32)
+        scores = checked_fitness(self._score(nominees), len(nominees))[0]
+        champions.offer(generation, float(scores.max()), nominees[scores.argmax()])
+        self._fitness = -math.inf
+        return len(nominees)
+
+    def state(self) -> Arrays:
+        return {"nominee": self._nominee, "nominee_fitness": np.array(self._fitness)}
+
+    def restore(self, state: Arrays) -> None:
+        """A checkpoint of format 1 has no nominee."""
+        if "nominee" in state:
+            self._nominee, self._fitness = state.pop("nominee"), float(state.pop("nominee_fitness"))
 
 
 @dataclass
@@ -54,7 +78,7 @@ class Stage:
         evaluate: (N, D) genomes and the generation's number, from 1 -> (N,) fitness.
         goal: a champion this fit ends the stage early.
         acts: whether genomes are scored by acting, and so count as evaluations.
-        judge: without one, the champion is the genome with the best fitness ever seen.
+        validation: without one, the champion is the genome with the best fitness ever seen.
     """
 
     optimiser: Optimiser
@@ -63,7 +87,13 @@ class Stage:
     name: str = "search"
     goal: float = math.inf
     acts: bool = True
-    judge: Judge | None = None
+    validation: Validation | None = None
+
+    def is_provisional(self, generation: int) -> bool:
+        """Whether this generation is validated only because it is the last, as it would not be in a longer stage."""
+        return generation == self.generations and not (
+            self.validation is None or self.validation.is_scheduled(generation)
+        )
 
 
 class Generation(NamedTuple):
@@ -86,13 +116,12 @@ def evolve(stage: Stage, champions: Champions, done: int = 0) -> Iterator[Genera
         winner = fitness.argmax()
         best = float(fitness[winner])
         evaluations = len(fitness)
-        if stage.judge is None:
+        if stage.validation is None:
             champions.offer(number, best, genomes[winner])
-        elif number == 1 or number % stage.judge.every == 0:
-            mean = getattr(stage.optimiser, "mean", None)
-            nominee = genomes[winner] if mean is None else mean
-            champions.offer(number, float(np.asarray(stage.judge.score(nominee[None])).item()), nominee)
-            evaluations += 1
+        else:
+            stage.validation.nominate(best, genomes[winner])
+            if stage.validation.is_scheduled(number) or number == stage.generations:
+                evaluations += stage.validation.hold(number, getattr(stage.optimiser, "mean", None), champions)
         stage.optimiser.tell(fitness)
         valid = fitness[fitness > -math.inf]
         yield Generation(number, evaluations, best, float(valid.sum()) / max(len(valid), 1), invalid)

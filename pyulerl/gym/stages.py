@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pyulerl.checks import Floats, Frames
 from pyulerl.compression import CompressorSearch, Interleaved
 from pyulerl.errors import InputError
-from pyulerl.evolution import Judge, Optimiser, Stage
+from pyulerl.evolution import Optimiser, Stage, Validation
 from pyulerl.gym.config import GymConfig
 from pyulerl.gym.episodes import Player, Weights
 from pyulerl.gym.run import CONTROLLER, TEST_SEEDS, weights_of
@@ -17,7 +17,7 @@ from pyulerl.hardware import Compute
 
 # Each use of randomness has its own stream.
 _FRAMES, _COMPRESSOR, _CONTROLLER, _EPISODES, _INTERLEAVING = range(5)
-_JUDGE_EVERY = 5
+_VALIDATION_EVERY = 5
 
 
 class Stages:
@@ -52,8 +52,8 @@ class Stages:
             means: NDArray[np.float64] = rewards.mean(axis=1)
             return means
 
-        judge = Judge(_JUDGE_EVERY, lambda nominee: mean_reward(nominee, 0, settings.judged_episodes))
-        return Stage(optimiser, mean_reward, config.generations, CONTROLLER, judge=judge)
+        validation = Validation(_VALIDATION_EVERY, lambda nominee: mean_reward(nominee, 0, settings.judged_episodes))
+        return Stage(optimiser, mean_reward, config.generations, CONTROLLER, validation=validation)
 
     def _improve(self, compressor: Floats, ranked: Floats, generation: int) -> Floats:
         config = self._config

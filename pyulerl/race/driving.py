@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pyulerl.checks import Floats
 from pyulerl.compression import Interleaved
-from pyulerl.evolution import Judge, Optimiser, Stage
+from pyulerl.evolution import Optimiser, Stage, Validation
 from pyulerl.hardware import Compute
 from pyulerl.race.compression import compressor_search, driven_frames
 from pyulerl.race.config import Driving, RaceConfig, WarmUp
@@ -19,7 +19,7 @@ from pyulerl.race.lineage import Inheritance
 
 # Streams 0 and 1 are the compressor's. Within a stage's stream, 1 is the exam's.
 _FIRST_STREAM, _SEARCH, _INTERLEAVING = 2, 0, 2
-_COLLECTORS, _JUDGE_EVERY = 8, 5
+_COLLECTORS, _VALIDATION_EVERY = 8, 5
 
 
 def _optimiser(config: RaceConfig, stage: Driving, start: Inheritance, stream: int, compute: Compute) -> Optimiser:
@@ -58,5 +58,5 @@ def driving_stage(config: RaceConfig, name: str, start: Inheritance, compute: Co
         def evaluate(genomes: Floats, generation: int) -> Floats:
             return exam.fitness(start.drivers(genomes), generation)
 
-        judge = Judge(_JUDGE_EVERY, lambda nominee: exam.final(start.drivers(nominee)))
-        yield Stage(optimiser, evaluate, generations, name, judge=judge if settings.noisy else None)
+        validation = Validation(_VALIDATION_EVERY, lambda nominee: exam.final(start.drivers(nominee)))
+        yield Stage(optimiser, evaluate, generations, name, validation=validation if settings.noisy else None)

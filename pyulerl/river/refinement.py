@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pyulerl import _core
 from pyulerl.checks import Floats
-from pyulerl.evolution import CMAES, Champions, Judge, SimpleGA, Stage
+from pyulerl.evolution import CMAES, Champions, SimpleGA, Stage, Validation
 from pyulerl.hardware import Compute
 from pyulerl.river.config import RiverConfig
 from pyulerl.river.run import STAGE, game_of
@@ -17,7 +17,7 @@ from pyulerl.river.world import Kind
 # Each use of randomness has its own stream. The search has the first two.
 _TABLE, _FILTER, _SEARCHED, _HARD = range(2, 6)
 _NETWORK, _TAPS = _core.NETWORK_WEIGHTS, _core.FILTER_WEIGHTS
-_JUDGE_EVERY, _JUDGE_LENGTH = 20, 30
+_VALIDATION_EVERY, _VALIDATION_LENGTH = 20, 30
 _HARD_EACH_ROUND, _HARD_EACH_GENERATION = 100, 48
 
 _HIDDEN = 4
@@ -124,10 +124,13 @@ class Refinement:
 
         def judged(nominee: Floats) -> NDArray[np.float64]:
             return self._sit(
-                nominee, self._seeds(_JUDGE_LENGTH * worlds, stream, turn, 0), self._hard, settings.judged_failure_age
+                nominee,
+                self._seeds(_VALIDATION_LENGTH * worlds, stream, turn, 0),
+                self._hard,
+                settings.judged_failure_age,
             )
 
-        return Stage(optimiser, fitness, generations, name, judge=Judge(_JUDGE_EVERY, judged))
+        return Stage(optimiser, fitness, generations, name, validation=Validation(_VALIDATION_EVERY, judged))
 
     def _sit(
         self, genomes: Floats, fresh: NDArray[np.uint64], hard: NDArray[np.uint64], failure_age: float

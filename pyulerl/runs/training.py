@@ -37,7 +37,7 @@ class Training:
         """Changes how many generations the last stage gets in all."""
         run = self._run
         longer = config.with_generations(run.config, generations)
-        self._position.check_within(generations, last_stage, run.path)
+        run.position.check_within(generations, last_stage, run.path)
         files.write_atomically(run.path / folder.CONFIG, msgspec.toml.encode(longer))
         run.config = longer
 
@@ -73,7 +73,7 @@ class Training:
             position.evaluations += generation.evaluations if stage.acts else 0
             self._log.add(stage.name, generation, position.evaluations, champions.best)
             now = time.perf_counter()
-            if now - saved > CHECKPOINT_SECONDS:
+            if now - saved > CHECKPOINT_SECONDS or stage.is_provisional(generation.number + 1):
                 self._save(stage)
                 saved = time.perf_counter()
             if now - reported > _REPORT_SECONDS:
@@ -88,13 +88,18 @@ class Training:
         position.log_mark = self._log.commit()
         folder.write_champions(path, self.champions)
         state = stage.optimiser.state() if isinstance(stage.optimiser, Resumable) else {}
-        files.write_arrays(path / folder.CHECKPOINT, state | {"position": np.array(msgspec.json.encode(position))})
+        state |= stage.validation.state() if stage.validation else {}
+        # A run that is carried further goes on from before such a generation, and so equals a straight one.
+        if not stage.is_provisional(position.generation):
+            files.write_arrays(path / folder.CHECKPOINT, state | {"position": np.array(msgspec.json.encode(position))})
         folder.write_summary(self._run, None, position)
 
     def _restore(self, stage: Stage) -> None:
         if not isinstance(stage.optimiser, Resumable):
             raise InputError("this optimiser has no state() and restore(), so its run cannot be resumed")
         with files.reading(self._run.path / folder.CHECKPOINT):
+            if stage.validation:
+                stage.validation.restore(self._saved_state)
             stage.optimiser.restore(self._saved_state)
 
     def _read_checkpoint(self) -> tuple[Position, Arrays]:
