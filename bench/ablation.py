@@ -2,7 +2,7 @@
 
 import re
 
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from pyulerl.runs.sets import RunSet
 
 # Apart from the seeds of `reproduce`, since an ablation decides what stays in a recipe.

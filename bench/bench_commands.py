@@ -56,28 +56,28 @@ def test_ctrl_c(record, tmp_path):
 def test_frame(measure, paper_run, tmp_path, task):
     """The mean over a whole episode at 60 frames a second."""
     import pygame
-    from pyulerl.viewer.player import Player
-    from pyulerl.viewer.race_show import RaceShow
-    from pyulerl.viewer.river_show import RiverShow
+    from pyulerl.viewer.playback import Playback
+    from pyulerl.viewer.race_view import RaceView
+    from pyulerl.viewer.river_view import RiverView
 
     import pyulerl
 
     if task == "race":
-        show = RaceShow([pyulerl.load(paper_run[0])], None, None, 10)
+        show = RaceView([pyulerl.load(paper_run[0])], None, None, 10)
     else:
-        show = RiverShow(list(river.train("author", strategy="s-sm", seed=1, runs=4, out=tmp_path / "runs")), None)
-    player, surface, frames = Player(show), pygame.Surface((1280, 720)), round(60 * show.seconds)
+        show = RiverView(list(river.train("author", strategy="s-sm", seed=1, runs=4, out=tmp_path / "runs")), None)
+    playback, surface, frames = Playback(show), pygame.Surface((1280, 720)), round(60 * show.seconds)
 
     def play():
         for frame in range(frames):
-            player.seconds = frame / 60
-            player.draw(surface)
+            playback.seconds = frame / 60
+            playback.draw(surface)
 
     measure(f"{task} frame", play, frames, rounds=1)
 
 
 def test_window(record, paper_run):
-    first_flip = "from pyulerl.viewer.player import Player; import os; Player.advance = lambda *_: os._exit(0)"
+    first_flip = "from pyulerl.viewer.playback import Playback; import os; Playback.advance = lambda *_: os._exit(0)"
     code = f"{first_flip}; from pyulerl import cli; cli.run(['view', {str(paper_run[0])!r}]); os._exit(1)"
     started = time.perf_counter()
     subprocess.run(

@@ -6,7 +6,7 @@ import pytest
 from bench import bench_race, bench_river, peers
 from bench.conftest import all_cores
 from pyulerl import MPCNN, race, river
-from pyulerl.cuda import runtime
+from pyulerl.base import cuda
 from tests.test_cuda import needs_gpu
 from tests.test_river import mutants
 
@@ -16,7 +16,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 def finished(call):
-    return lambda: (call(), runtime.cupy().cuda.Device().synchronize())
+    return lambda: (call(), cuda.cupy().cuda.Device().synchronize())
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def test_mpcnn_peer(measure, record, benchmark, peer):
 
 
 def test_mpcnn(measure):
-    net, frames = MPCNN(bench_race.WEIGHTS), runtime.cupy().asarray(doubled(bench_race.FRAMES))
+    net, frames = MPCNN(bench_race.WEIGHTS), cuda.cupy().asarray(doubled(bench_race.FRAMES))
     measure("gpu mpcnn", finished(lambda: net(frames, device="cuda")), COUNT)
 
 
@@ -49,8 +49,8 @@ def test_landscape_peer(measure, batch_last, count):
 
 @pytest.mark.parametrize("count", [COUNT, 10 * COUNT])
 def test_landscape(measure, count):
-    iotas = runtime.cupy().asarray(np.resize(bench_river.IOTAS, (count, 20, 20)))
-    filters = runtime.cupy().asarray(np.resize(bench_river.FILTERS, (count, 9)))
+    iotas = cuda.cupy().asarray(np.resize(bench_river.IOTAS, (count, 20, 20)))
+    filters = cuda.cupy().asarray(np.resize(bench_river.FILTERS, (count, 9)))
     measure(f"gpu landscape {count}", finished(lambda: river.landscape(iotas, filters, device="cuda")), count)
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from bench import peers
 from bench.conftest import all_cores
-from pyulerl import MPCNN, Shape, _core, hardware, race
+from pyulerl import MPCNN, Shape, _core, race
+from pyulerl.base import hardware
 from pyulerl.evolution import CoSyNE
 
 MULTIPLY_ADDS = 351_640

@@ -8,7 +8,7 @@ import pytest
 from bench import peers
 from bench.conftest import all_cores
 from pyulerl import _core, river
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from pyulerl.river.task import TASK
 from tests import river_oracle as oracle
 from tests.test_river import REFERENCE

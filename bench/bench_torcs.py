@@ -7,7 +7,7 @@ import pytest
 
 from bench.conftest import all_cores
 from pyulerl import race, torcs
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from pyulerl.race.driver import Drivers
 from pyulerl.torcs import course as torcs_course
 from tests.conftest import needs_torcs

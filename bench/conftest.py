@@ -6,7 +6,7 @@ import os
 import pytest
 
 from bench import targets
-from pyulerl.cuda import runtime
+from pyulerl.base import cuda
 
 ALL_CORES = os.sched_getaffinity(0)
 # Before any peer is imported, since they size their thread pools at import.
@@ -48,7 +48,7 @@ def measure(benchmark, record):
 def pytest_collection_modifyitems(items):
     """Where there is a GPU the peers run on it, so they are no baseline for the CPU."""
     for item in items:
-        if runtime.readiness() is None and "peer" in item.name and "cuda" not in item.path.name:
+        if cuda.readiness() is None and "peer" in item.name and "cuda" not in item.path.name:
             item.add_marker(pytest.mark.skip("set CUDA_VISIBLE_DEVICES= to time the peers on the CPU"))
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pyulerl
 from pyulerl import gym
 from pyulerl.gym import environment
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from pyulerl.reports.page import Table, number
 
 EPISODES = 10

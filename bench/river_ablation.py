@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.ablation import trained_variants
 from pyulerl import river
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from pyulerl.reports.page import Table
 from pyulerl.river.game import completion
 

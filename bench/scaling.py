@@ -13,8 +13,8 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pygame
-from pyulerl.viewer.player import Player
-from pyulerl.viewer.race_show import RaceShow
+from pyulerl.viewer.playback import Playback
+from pyulerl.viewer.race_view import RaceView
 
 import pyulerl.envs
 from bench.meter import command
@@ -66,12 +66,12 @@ def steps(name, count):
 
 
 def frames(track, seconds):
-    player, surface = Player(RaceShow([pyulerl.load("driver")], track, None, seconds)), pygame.Surface((1280, 720))
+    playback, surface = Playback(RaceView([pyulerl.load("driver")], track, None, seconds)), pygame.Surface((1280, 720))
 
     def play():
         for frame in range(100):
-            player.seconds = seconds - (100 - frame) / 60
-            player.draw(surface)
+            playback.seconds = seconds - (100 - frame) / 60
+            playback.draw(surface)
 
     return call(play)
 

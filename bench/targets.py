@@ -1,6 +1,6 @@
 """The speed targets, each a ratio of two figures from one run, or a limit."""
 
-from pyulerl import hardware
+from pyulerl.base import hardware
 from pyulerl.reports.page import Table
 
 # What is measured, our figure, what it is compared with, and how many times faster ours should be.

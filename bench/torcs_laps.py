@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyulerl import _core, race, torcs
-from pyulerl.race.track import Circuit
+from pyulerl.tracks.track import Circuit
 
 FIELDS = ("distRaced", "trackPos", "angle", "gear", "damage")
 ROW = np.dtype([(name, float) for name in (*FIELDS, "vx", "vy", "yaw_rate", "pitch", "roll", "steer", "pedal")])

@@ -1,45 +1,29 @@
 """Evolve tiny neural agents from pixels and grids."""
 
 import importlib
-from typing import TYPE_CHECKING
+from typing import Any
 
-from pyulerl.errors import InputError
-
-if TYPE_CHECKING:
-    from pyulerl import envs, evolution, gym, race, river, torcs
-    from pyulerl.mpcnn import MPCNN, Shape
-    from pyulerl.reports.writing import report
-    from pyulerl.sweeps import sweep
-    from pyulerl.tasks import load, resume
-
-__all__ = [
-    "MPCNN",
-    "InputError",
-    "Shape",
-    "envs",
-    "evolution",
-    "gym",
-    "load",
-    "race",
-    "report",
-    "resume",
-    "river",
-    "sweep",
-    "torcs",
-]
-
-# Names load on first use, so that `pyulerl --help` waits for neither NumPy nor the extensions.
+# Names load on first use, so that `pyulerl --help` waits for neither NumPy nor the extensions. __init__.pyi has them
+# for editors and type checkers.
+_MODULES = ("envs", "evolution", "gym", "race", "river", "torcs")
 _HOMES = {
-    "MPCNN": "mpcnn",
-    "Shape": "mpcnn",
-    "load": "tasks",
+    "InputError": "base.errors",
+    "MPCNN": "networks.mpcnn",
+    "PartError": "base.errors",
+    "Shape": "networks.mpcnn",
+    "Task": "runs.tasks",
+    "load": "runs.finding",
+    "maximise": "tasks.function",
     "report": "reports.writing",
-    "resume": "tasks",
-    "sweep": "sweeps",
+    "resume": "runs.launching",
+    "sweep": "experiments.sweeps",
+    "train": "runs.launching",
+    "view": "viewer",
 }
+__all__ = [*_MODULES, *_HOMES]
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("pyulerl")
     if name not in __all__:

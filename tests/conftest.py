@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from pyulerl import _core, cli, hardware, race, river, torcs
+from pyulerl import _core, cli, race, river, torcs
+from pyulerl.base import hardware
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pyulerl import _core
-from pyulerl.race.track import Circuit, Track
+from pyulerl.tracks.track import Circuit, Track
 
 FOLDER = Path(__file__).parent / "data" / "torcs"
 TICKS_IN_3_S = 150

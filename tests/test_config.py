@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from pyulerl import InputError, hardware, race, river
+from pyulerl import InputError, race, river
+from pyulerl.base import hardware
 
 
 def configure(content, task=race, **settings):

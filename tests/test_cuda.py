@@ -12,15 +12,15 @@ import pytest
 
 import pyulerl
 from pyulerl import MPCNN, InputError, race, river
-from pyulerl.cuda import runtime
-from pyulerl.hardware import Compute
-from pyulerl.race.trials import Course, Rules
+from pyulerl.base import cuda
+from pyulerl.base.hardware import Compute
+from pyulerl.simulators.trials import Course, Rules
 from tests.conftest import same_bits, same_run
 from tests.test_river import mutants
 from tests.test_trials import DESIGNS, TRACK, drivers
 
 KERNELS = {"race": ("compress_frames", "render_places", "run_trials"), "river": ("settle_landscapes", "play_worlds")}
-needs_gpu = pytest.mark.skipif(runtime.readiness() is not None, reason=str(runtime.readiness()))
+needs_gpu = pytest.mark.skipif(cuda.readiness() is not None, reason=str(cuda.readiness()))
 
 
 @pytest.fixture(scope="module")
@@ -28,12 +28,12 @@ def shim(tmp_path_factory):
     @functools.cache
     def build(name, world_size):
         folder = tmp_path_factory.mktemp("shim")
-        (folder / "source.cu").write_text(runtime.source(name, world_size))
+        (folder / "source.cu").write_text(cuda.source(name, world_size))
         defined = (
             f'-DSOURCE="{folder}/source.cu"',
             "-DKERNELS=" + " ".join(f"KERNEL({kernel})" for kernel in KERNELS[name]),
         )
-        flags = "-std=c++17", "-O1", "-ffp-contract=off", "-shared", "-fPIC", "-w", f"-I{runtime.SOURCES}"
+        flags = "-std=c++17", "-O1", "-ffp-contract=off", "-shared", "-fPIC", "-w", f"-I{cuda.SOURCES}"
         subprocess.run(
             [
                 os.environ.get("CXX", "c++"),
@@ -66,14 +66,14 @@ def scale(request, monkeypatch):
         return 20
     stream = types.SimpleNamespace(get_current_stream=lambda: types.SimpleNamespace(synchronize=lambda: None))
     arrays = {name: getattr(np, name) for name in ("asarray", "empty", "empty_like", "zeros")}
-    monkeypatch.setattr(runtime, "cupy", lambda: types.SimpleNamespace(**arrays, asnumpy=np.array, cuda=stream))
-    monkeypatch.setattr(runtime, "launch", request.getfixturevalue("shim"))
+    monkeypatch.setattr(cuda, "cupy", lambda: types.SimpleNamespace(**arrays, asnumpy=np.array, cuda=stream))
+    monkeypatch.setattr(cuda, "launch", request.getfixturevalue("shim"))
     return 1
 
 
 @pytest.mark.parametrize("activation", ["tanh", "relu"])
 def test_mpcnn(rng, scale, monkeypatch, activation):
-    monkeypatch.setattr(runtime, "_BYTES_AT_ONCE", 3 * 4096 * scale)
+    monkeypatch.setattr(cuda, "_BYTES_AT_ONCE", 3 * 4096 * scale)
     net, frames = MPCNN(rng.normal(0, 0.3, (3, 993)), activation), rng.integers(0, 256, (5 * scale, 64, 64), np.uint8)
     assert same_bits(net(frames), net(frames, device="cuda"))
     assert net(frames[0], device="cuda").shape == (3, 3) and net(frames[:0], device="cuda").shape == (3, 0, 3)
@@ -132,7 +132,7 @@ def test_a_run_can_start_on_one_device_and_resume_on_the_other(task, recipe):
 @needs_gpu
 @pytest.mark.parametrize("library", ["cupy", "torch", "jax.numpy"])
 def test_arrays_on_the_gpu_stay_there(rng, library):
-    module, cupy = pytest.importorskip(library), runtime.cupy()
+    module, cupy = pytest.importorskip(library), cuda.cupy()
     move = functools.partial(module.asarray, device="cuda") if library == "torch" else module.asarray
     some, frames = drivers(rng, 6), rng.integers(0, 256, (6, 64, 64), np.uint8)
     calls = [
@@ -155,10 +155,10 @@ def test_arrays_on_the_gpu_stay_there(rng, library):
 @needs_gpu
 def test_a_result_too_large_for_the_card_is_one_line():
     with pytest.raises(InputError, match="too large for the GPU"):
-        MPCNN(np.zeros((200_000, 993), np.float32))(runtime.cupy().zeros((200_000, 64, 64), np.uint8), device="cuda")
+        MPCNN(np.zeros((200_000, 993), np.float32))(cuda.cupy().zeros((200_000, 64, 64), np.uint8), device="cuda")
 
 
-@pytest.mark.skipif(runtime.readiness() is None, reason="there is a GPU")
+@pytest.mark.skipif(cuda.readiness() is None, reason="there is a GPU")
 def test_without_a_gpu_nothing_falls_back_to_the_cpu(pyulerl_):
     assert "the device cuda needs" in pyulerl_("river", "train", "--device", "cuda").refusal()
     assert not list(Path().iterdir())
@@ -167,8 +167,8 @@ def test_without_a_gpu_nothing_falls_back_to_the_cpu(pyulerl_):
 @pytest.mark.parametrize(("name", "size"), [("race", None), ("river", 20), ("river", 13)])
 def test_nvrtc_compiles_the_kernels(name, size):
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason="needs NVRTC")
-    _, program = nvrtc.nvrtcCreateProgram(runtime.source(name, size).encode(), b"kernels.cu", 0, [], [])
-    options = [option.encode() for option in (*runtime.OPTIONS, "--ftz=true", "-arch=sm_90")]
+    _, program = nvrtc.nvrtcCreateProgram(cuda.source(name, size).encode(), b"kernels.cu", 0, [], [])
+    options = [option.encode() for option in (*cuda.OPTIONS, "--ftz=true", "-arch=sm_90")]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]
     nvrtc.nvrtcGetProgramLog(program, log)

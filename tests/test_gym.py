@@ -15,7 +15,7 @@ from PIL import Image
 
 import pyulerl
 from pyulerl import InputError, _core, gym
-from pyulerl.config import merged
+from pyulerl.base.settings import merged
 from pyulerl.runs import training
 from tests import race_oracle
 from tests.conftest import SMALL_GYM, same_bits, same_run, spawn

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pyulerl import MPCNN, InputError, Shape, _core, race
-from pyulerl.mpcnn import saturation, spread
+from pyulerl.networks.mpcnn import saturation, spread
 from tests import race_oracle
 from tests.conftest import same_bits
 

@@ -8,9 +8,9 @@ from scipy import stats
 
 import pyulerl
 from pyulerl import race, river
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from pyulerl.race import figures as race_figures
-from pyulerl.reports.comparison import Claim, compare
+from pyulerl.experiments.comparison import Claim, compare
 from pyulerl.reports.plotting import learning_curves
 from pyulerl.river.statistics import TABLE_ROW, t_tests
 from tests.conftest import SMALL_RACE, contents

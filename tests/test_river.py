@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, strategies
 
 from pyulerl import InputError, _core, river
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from pyulerl.river import Fate, Game, Rules, World
 from tests import river_oracle as oracle
 from tests.conftest import same_bits

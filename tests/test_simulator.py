@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pyulerl import InputError, _core, race
-from pyulerl.race.track import Circuit
+from pyulerl.tracks.track import Circuit
 from tests import race_oracle, recordings
 from tests.conftest import same_bits
 

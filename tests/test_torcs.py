@@ -15,8 +15,8 @@ import pytest
 import pyulerl
 from bench import camera_agreement, torcs_laps
 from pyulerl import race, torcs
-from pyulerl.hardware import Compute
-from pyulerl.race.trials import Rules
+from pyulerl.base.hardware import Compute
+from pyulerl.simulators.trials import Rules
 from pyulerl.torcs import course as torcs_course
 from tests import recordings
 from tests.conftest import SMALL_RACE_TOML, needs_torcs, same_bits, same_run, spawn

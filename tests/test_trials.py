@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pyulerl import InputError, race
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from pyulerl.race.driver import Drivers
-from pyulerl.race.trials import ENDINGS, Course, Rules, jittered_starts
+from pyulerl.simulators.trials import ENDINGS, Course, Rules, jittered_starts
 from tests import race_oracle
 from tests.conftest import same_bits
 

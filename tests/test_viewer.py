@@ -12,47 +12,47 @@ from PIL import Image, ImageGrab
 
 import pyulerl
 from pyulerl import race, river
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
 from tests.conftest import SMALL_RACE, same_bits, spawn
 from tests.test_runs import wait_for
 
 pygame = pytest.importorskip("pygame")  # after pyulerl.viewer, which silences its greeting
-from pyulerl.viewer.player import Player  # noqa: E402
-from pyulerl.viewer.race_show import RaceShow  # noqa: E402
-from pyulerl.viewer.river_show import RiverShow  # noqa: E402
+from pyulerl.viewer.playback import Playback  # noqa: E402
+from pyulerl.viewer.race_view import RaceView  # noqa: E402
+from pyulerl.viewer.river_view import RiverView  # noqa: E402
 
 
-def press(player, *keys):
+def press(playback, *keys):
     for key in keys:
         named = (
             {"unicode": key, "key": ord(key)} if len(key) == 1 else {"unicode": "", "key": getattr(pygame, f"K_{key}")}
         )
-        player.handle(pygame.Event(pygame.KEYDOWN, named))
+        playback.handle(pygame.Event(pygame.KEYDOWN, named))
 
 
-def picture(player, size=(1280, 720)):
+def picture(playback, size=(1280, 720)):
     surface = pygame.Surface(size)
-    player.draw(surface)
+    playback.draw(surface)
     return pygame.surfarray.array3d(surface)
 
 
 def test_playback_keys_and_scrubbing(race_run):
-    player = Player(RaceShow([race_run], None, None, None))
-    press(player, "UP")
-    player.advance(0.5)
-    press(player, "RIGHT", "RIGHT", "LEFT")
-    player.advance(0.5)
-    assert player.paused and player.seconds == pytest.approx(1.2)
-    early = picture(player)
-    press(player, "END")
-    assert player.seconds == 25 and not same_bits(early, picture(player))
-    player.handle(pygame.Event(pygame.MOUSEBUTTONDOWN, pos=(615, 699)))
-    assert player.seconds == pytest.approx(12.5, abs=0.1)
-    player.handle(pygame.Event(pygame.MOUSEBUTTONUP, pos=(615, 699)))
-    press(player, "HOME", *["RIGHT"] * 6)
-    assert same_bits(early, picture(player))
-    press(player, "h")
-    assert not same_bits(early, picture(player))
+    playback = Playback(RaceView([race_run], None, None, None))
+    press(playback, "UP")
+    playback.advance(0.5)
+    press(playback, "RIGHT", "RIGHT", "LEFT")
+    playback.advance(0.5)
+    assert playback.paused and playback.seconds == pytest.approx(1.2)
+    early = picture(playback)
+    press(playback, "END")
+    assert playback.seconds == 25 and not same_bits(early, picture(playback))
+    playback.handle(pygame.Event(pygame.MOUSEBUTTONDOWN, pos=(615, 699)))
+    assert playback.seconds == pytest.approx(12.5, abs=0.1)
+    playback.handle(pygame.Event(pygame.MOUSEBUTTONUP, pos=(615, 699)))
+    press(playback, "HOME", *["RIGHT"] * 6)
+    assert same_bits(early, picture(playback))
+    press(playback, "h")
+    assert not same_bits(early, picture(playback))
 
 
 def test_motion_is_smooth_between_steps_and_the_replay_is_the_trial(race_run):
@@ -68,48 +68,48 @@ def test_motion_is_smooth_between_steps_and_the_replay_is_the_trial(race_run):
 
 @pytest.mark.parametrize("size", [(480, 270), (500, 1400), (2400, 400)])
 def test_any_window_shape_with_several_runs(race_run, river_run, size):
-    for show in RaceShow([race_run] * 9, "test-1", None, 4), RiverShow([river_run] * 5, None):
-        player = Player(show)
-        press(player, "END", "TAB")
-        assert picture(player, size).std() > 10 and "first" in show.title()
+    for show in RaceView([race_run] * 9, "test-1", None, 4), RiverView([river_run] * 5, None):
+        playback = Playback(show)
+        press(playback, "END", "TAB")
+        assert picture(playback, size).std() > 10 and "first" in show.title()
 
 
 def test_earlier_champions_and_a_run_that_is_still_training():
     run = race.TASK.create(
         race.TASK.configure(recipe="paper", seed=1, generations=2, **SMALL_RACE), "a", None, Compute(1)
     )
-    player = Player(RaceShow([run], None, None, None))
-    press(player, "[", "END")
-    waiting = picture(player)
+    playback = Playback(RaceView([run], None, None, None))
+    press(playback, "[", "END")
+    waiting = picture(playback)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(race.TASK, "conclude", lambda *_: 1 / 0)
         pyulerl.resume("a")
-    player.show.follow()
-    assert "still training" in player.show.title() and not same_bits(waiting, picture(player))
+    playback.view.follow()
+    assert "still training" in playback.view.title() and not same_bits(waiting, picture(playback))
     latest = len(pyulerl.resume("a", generations=30).history())
-    player.show.follow()
-    assert f"champion {latest} of {latest}" in player.show.title() and "still training" not in player.show.title()
-    press(player, "[", "[", "]")
-    assert f"champion {latest - 1} of {latest}" in player.show.title()
-    press(player, "{", "{")
-    assert "champion 1 of" in player.show.title()
+    playback.view.follow()
+    assert f"champion {latest} of {latest}" in playback.view.title() and "still training" not in playback.view.title()
+    press(playback, "[", "[", "]")
+    assert f"champion {latest - 1} of {latest}" in playback.view.title()
+    press(playback, "{", "{")
+    assert "champion 1 of" in playback.view.title()
 
 
 def test_test_worlds_failures_and_map_files(river_run):
     shaky = river.train("paper", strategy="s-sm", seed=3)
-    player, failures = (
-        Player(RiverShow([river_run, shaky], None)),
+    playback, failures = (
+        Playback(RiverView([river_run, shaky], None)),
         np.flatnonzero(shaky.test_ages() * river_run.test_ages() == 0),
     )
-    press(player, "n", "n", "p")
-    assert "test world 2 of" in player.show.place
-    press(player, "f")
-    assert f"test world {failures[failures > 1][0] + 1:,} of" in player.show.place
-    press(player, "o", *"q.txt", "RETURN")
-    assert "cannot read q.txt" in player.notice and not player.closed
+    press(playback, "n", "n", "p")
+    assert "test world 2 of" in playback.view.place
+    press(playback, "f")
+    assert f"test world {failures[failures > 1][0] + 1:,} of" in playback.view.place
+    press(playback, "o", *"q.txt", "RETURN")
+    assert "cannot read q.txt" in playback.notice and not playback.closed
     Path("q.txt").write_text(str(river.World.generate(1, 1)))
-    player.handle(pygame.Event(pygame.DROPFILE, file="q.txt"))
-    assert player.show.place == "q.txt"
+    playback.handle(pygame.Event(pygame.DROPFILE, file="q.txt"))
+    assert playback.view.place == "q.txt"
 
 
 def test_recordings_need_no_display(pyulerl_, race_run, river_run, monkeypatch):

@@ -1,7 +1,8 @@
 """Colours, text and gauges. The colours can be told apart with any common colour blindness."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,12 @@ class Canvas:
         """`anchor` places it, like `topleft=(x, y)`."""
         image = _rendered(text, self.px(size), colour, width)
         return self.surface.blit(image, image.get_rect(**anchor))
+
+    @contextlib.contextmanager
+    def clipped(self, area: Rect) -> Iterator[None]:
+        self.surface.set_clip(area)
+        yield
+        self.surface.set_clip(None)
 
     def titled(self, area: Rect, title: str) -> Rect:
         """Writes a caption at the top of an area, and gives the rest of it."""

@@ -10,9 +10,9 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 from pyulerl.viewer.canvas import Canvas
-from pyulerl.viewer.player import Player
+from pyulerl.viewer.playback import Playback
 
-from pyulerl import InputError
+from pyulerl.base.errors import InputError
 
 _FOLLOW_SECONDS = 1.0
 
@@ -31,7 +31,7 @@ def _open_display() -> bool:
     return pygame.display.get_driver() not in ("dummy", "offscreen") or "SDL_VIDEODRIVER" in os.environ
 
 
-def run(player: Player, size: tuple[int, int]) -> None:
+def run(playback: Playback, size: tuple[int, int]) -> None:
     try:
         if not _open_display():
             raise InputError("there is no display for a window; use --record FILE.mp4, .gif or .png instead")
@@ -39,14 +39,14 @@ def run(player: Player, size: tuple[int, int]) -> None:
         window.minimum_size = 480, 270
         pygame.key.set_repeat(350, 40)
         clock, followed = pygame.time.Clock(), time.monotonic()
-        while not player.closed:
-            player.draw(window.get_surface())
+        while not playback.closed:
+            playback.draw(window.get_surface())
             window.flip()
-            player.advance(min(clock.tick(60) / 1000, 0.1))
+            playback.advance(min(clock.tick(60) / 1000, 0.1))
             for event in pygame.event.get():
-                player.handle(event)
+                playback.handle(event)
             if time.monotonic() - followed > _FOLLOW_SECONDS:
-                player.show.follow()
+                playback.view.follow()
                 followed = time.monotonic()
     finally:
         pygame.display.quit()

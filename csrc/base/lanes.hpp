@@ -2,6 +2,7 @@
 // Include it before any rule header: vectors are built-in types, so templates find only earlier overloads.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include <utility>
@@ -128,6 +129,19 @@ PYULERL_RULE Record<Floats> gather(const Record<float>* table, Floats index) {
   for (int lane = 0; lane < kLanes; ++lane) set_lane(records, lane, gather(table, index[lane]));
   return records;
 }
+
+namespace {
+
+// Memory for a kernel's own use, aligned for vectors.
+struct Scratch {
+  explicit Scratch(size_t floats) : vectors(floats ? new Floats[(floats + kLanes - 1) / kLanes] : nullptr) {}
+  Scratch(const Scratch&) = delete;
+  ~Scratch() { delete[] vectors; }
+  float* floats() const { return reinterpret_cast<float*>(vectors); }
+  Floats* const vectors;
+};
+
+}  // namespace
 
 // Lane i of the result is lane Source(i) of a followed by b.
 template <int (*Source)(int), class Vector, int... Lane>

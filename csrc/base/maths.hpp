@@ -43,6 +43,15 @@ PYULERL_RULE F atan_ratio(F t) {
                     0.0487035935f, -0.0198325442f, 0.0038000081f);
 }
 
+// The angle of a vector with the x axis, within pi.
+PYULERL_RULE float angle_of(float x, float y) {
+  constexpr float kPi = 3.14159265f;
+  const float ratio = min(abs(x), abs(y)) / max(max(abs(x), abs(y)), 1e-30f),
+              small = ratio * atan_ratio(ratio);
+  const float acute = abs(y) > abs(x) ? kPi / 2 - small : small, size = x < 0 ? kPi - acute : acute;
+  return y < 0 ? -size : size;
+}
+
 // sin(a) / a for |a| <= pi / 4.
 template <class F>
 PYULERL_RULE F sine_ratio(F a) {

@@ -21,6 +21,8 @@ namespace pyulerl {
 
 using size_t = decltype(sizeof 0);
 using uint8_t = unsigned char;
+// An index into a batch, as wide as NumPy's.
+using Row = long;
 
 // `value` in every lane of F. Subtracting zero, unlike adding it, keeps the sign of a zero.
 template <class F, class Value>

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "kernels/table.hpp"
 
@@ -19,10 +20,12 @@ using Array = py::array_t<Element, py::array::c_style>;
 
 const Kernels& kernels();
 
+void bind_cars(py::module_& module);
 void bind_nets(py::module_& module);
+void bind_policies(py::module_& module);
 void bind_race(py::module_& module);
 void bind_river(py::module_& module);
-void bind_stepping(py::module_& module);
+void bind_worlds(py::module_& module);
 void bind_torcs(py::module_& module);
 
 inline void require(bool condition, const char* message) {
@@ -35,6 +38,17 @@ inline size_t count_records(const py::array& array, size_t record_size) {
   return array.size() / record_size;
 }
 
+// Which items of a batch a call is about.
+using Rows = Array<Row>;
+
+// They must rise, since two threads could otherwise work on one item.
+inline void check_rows(const Rows& rows, size_t count) {
+  const Row *first = rows.data(), *end = first + rows.size();
+  require(first == end || (*first >= 0 && static_cast<size_t>(end[-1]) < count &&
+                           std::adjacent_find(first, end, std::greater_equal<>()) == end),
+          "rows must be rising indices into the batch");
+}
+
 // `capsule` is that of a pyulerl._steps.World.
 inline const World& world_in(const py::capsule& capsule) {
   require(capsule.name() && std::strcmp(capsule.name(), "pyulerl.World") == 0, "not a world");
@@ -45,6 +59,19 @@ inline const World& world_in(const py::capsule& capsule) {
 template <class Plain, class Holder = Plain>
 py::bytes bytes_of(const Holder& holder) {
   return {reinterpret_cast<const char*>(static_cast<const Plain*>(&holder)), sizeof(Plain)};
+}
+
+// The state of a batch, for copies and pickles.
+template <class Plain>
+py::bytes bytes_of_all(const std::vector<Plain>& items) {
+  return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Plain)};
+}
+
+template <class Plain>
+void assign_all(std::vector<Plain>& items, const py::bytes& bytes) {
+  const std::string_view given(bytes);
+  require(given.size() == items.size() * sizeof(Plain), "that is the state of another batch");
+  std::memcpy(static_cast<void*>(items.data()), given.data(), given.size());
 }
 
 // Starting a thread costs about as much as `items_per_thread` items, so small jobs get fewer.

@@ -47,11 +47,11 @@ PYBIND11_MODULE(_core, module) {
     throw py::value_error("unsupported instruction set");
   });
   module.def("multiply_add", [](size_t count) { return kernels().multiply_add(count, 0.5f); });
-  // pyulerl._steps runs the same kernels through this.
-  module.attr("chosen_kernels") = py::capsule(&chosen, "pyulerl._core.chosen_kernels");
   bind_nets(module);
   bind_race(module);
   bind_river(module);
-  bind_stepping(module);
+  bind_policies(module);
+  bind_cars(module);
+  bind_worlds(module);
   bind_torcs(module);
 }

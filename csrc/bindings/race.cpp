@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "bindings/drivers.hpp"
+#include "bindings/networks.hpp"
 #include "bindings/tracks.hpp"
 
 namespace pyulerl {
@@ -29,7 +29,7 @@ Array<float> link_segments(const Array<float>& curvatures, const Array<float>& l
   return table;
 }
 
-Array<uint8_t> render(const Array<float>& segments, const Array<Place>& places,
+Array<uint8_t> render(const Array<float>& segments, const Array<Start>& places,
                       const std::optional<Array<float>>& tilts, bool scene, int threads) {
   require(!tilts || tilts->size() == 2 * places.size(), "each place needs a tilt");
   const py::ssize_t side = scene ? kSceneSize : kFrameSize;
@@ -41,40 +41,30 @@ Array<uint8_t> render(const Array<float>& segments, const Array<Place>& places,
   return frames;
 }
 
-Array<uint8_t> perceive(const Design& design, const Array<uint8_t>& frames) {
+Array<uint8_t> clean(const Array<uint8_t>& frames) {
   Array<uint8_t> seen(count_records(frames, kFramePixels) * kFramePixels);
   for (py::ssize_t at = 0; at < seen.size(); at += kFramePixels)
-    kernels().perceive(design, frames.data() + at, seen.mutable_data() + at);
+    kernels().clean_frame(frames.data() + at, seen.mutable_data() + at);
   return seen;
 }
 
-py::tuple run_trials(const Array<float>& segments, const Array<Place>& starts,
-                     const std::optional<Array<float>>& quirks, const HeldDrivers& drivers,
-                     const TrialRules& rules, bool record, int threads, bool shortcuts) {
+Array<Outcome> run_trials(const Array<float>& segments, const Array<Start>& starts,
+                          const HeldNetworks& drivers, const TrialRules& rules, int threads, bool shortcuts) {
+  drivers.require_drivers();
   const size_t each = starts.size(), trials = drivers.count * each;
-  require(each > 0 && (!quirks || count_records(*quirks, 3) == each),
-          "a trial needs a start, and each start its quirks");
+  require(each > 0, "a trial needs a start");
   Array<Outcome> outcomes({drivers.count, each});
-  Array<Moment> moments({drivers.count, each, record ? rules.steps + size_t{1} : 0});
-  std::fill_n(moments.mutable_data(), moments.size(), Moment{});
   threads = threads_for(trials, 1, threads);
-  const TrialBatch batch{segments_under(starts, segments),
-                         starts.data(),
-                         quirks ? reinterpret_cast<const Quirks<float>*>(quirks->data()) : nullptr,
-                         each,
-                         drivers,
-                         rules,
-                         shortcuts,
-                         (trials + threads - 1) / threads,
-                         outcomes.mutable_data(),
-                         record ? moments.mutable_data() : nullptr};
+  const TrialBatch batch{
+      segments_under(starts, segments), starts.data(),          each, drivers, rules, shortcuts,
+      (trials + threads - 1) / threads, outcomes.mutable_data()};
   run_batch(kernels().run_trials, &batch, trials, threads);
-  return py::make_tuple(outcomes, moments);
+  return outcomes;
 }
 
 // `motion` is what else is known of a car that is under way: its leftward speed, yaw rate, steering and gear.
 Array<Moment> replay(const Array<float>& commands, float speed, bool grass,
-                     const std::optional<Array<float>>& segments, const std::optional<Array<Place>>& start,
+                     const std::optional<Array<float>>& segments, const std::optional<Array<Start>>& start,
                      const std::optional<Array<CarModel>>& model,
                      const std::optional<std::array<float, 4>>& motion) {
   require(segments.has_value() == (start && start->size() == 1), "a track needs one start");
@@ -87,7 +77,7 @@ Array<Moment> replay(const Array<float>& commands, float speed, bool grass,
   Array<Moment> moments(ticks + 1);
   const ReplayBatch batch{model ? *model->data() : CarModel{},
                           segments ? segments_under(*start, *segments) : nullptr,
-                          segments ? *start->data() : Place{},
+                          segments ? start->data()->place : Place{},
                           grass ? 1.f : 0.f,
                           car,
                           reinterpret_cast<const Command<float>*>(commands.data()),
@@ -102,17 +92,23 @@ Array<Moment> replay(const Array<float>& commands, float speed, bool grass,
 void bind_race(py::module_& module) {
   using namespace py::literals;
   PYBIND11_NUMPY_DTYPE(Place, segment, along, left, turn);
-  PYBIND11_NUMPY_DTYPE(Outcome, fitness, distance_m, top_speed_kmh, damage, off_road, steps, ending);
+  PYBIND11_NUMPY_DTYPE(Outcome, fitness, distance_m, top_speed_kmh, damage, off_road, mean_offset_m,
+                       roughness, steps, ending);
+  PYBIND11_NUMPY_DTYPE(Variation<float>, grip, power, pitch);
+  PYBIND11_NUMPY_DTYPE(Start, place, variation);
   PYBIND11_NUMPY_DTYPE(Moment, distance_m, left_m, heading_cos, heading_sin, speed, damage, pitch, roll,
                        steer, pedal);
   PYBIND11_NUMPY_DTYPE(CarModel, steer_gain, steer_falloff, tyre_softness, rear_downforce, gyration,
                        yaw_damping, load_shift, downforce, front_grip, rear_grip, sliding_grip,
                        front_stiffness, rear_stiffness, roundness, traction, grass_grip, grass_stiffness,
                        brake_force, front_brake_share, torque, engine_braking, engine_inertia, wheel_slip);
-  module.attr("PLACE") = py::dtype::of<Place>();
+  module.attr("FRAME_SIZE") = kFrameSize;
+  module.attr("RANGE_FINDERS") = kRangeFinders;
+  module.attr("LONGEST_RANGE_M") = kLongestRange;
+  module.attr("TIME_UP") = static_cast<int>(kTimeUp);
+  module.attr("START") = py::dtype::of<Start>();
   module.attr("OUTCOME") = py::dtype::of<Outcome>();
   module.attr("MOMENT") = py::dtype::of<Moment>();
-  module.attr("SPEED_SENSE_WEIGHTS") = kSpeedSenseWeights;
   module.attr("DAMAGE_COST") = kDamageCost;
   module.attr("ROAD_EDGE_M") = kRoadEdge;
   module.attr("KERB_EDGE_M") = kKerbEdge;
@@ -122,18 +118,6 @@ void bind_race(py::module_& module) {
     return Array<CarModel>(1, &model);
   });
   module.def("link_segments", link_segments, "curvatures"_a, "lengths"_a, "rings"_a);
-  py::class_<Design>(module, "Design")
-      .def("__bytes__", bytes_of<Design>)
-      .def(py::init([](int activation, bool symmetric, bool senses_speed, bool knows_engine, bool cleans,
-                       bool raw_features) {
-        return Design{Activation{activation}, symmetric, senses_speed, knows_engine, cleans, raw_features};
-      }));
-  py::class_<HeldDrivers>(module, "Drivers")
-      .def(py::init<const Array<float>&, const Array<float>&, const Design&>())
-      .def("capsule_of_one", [](const HeldDrivers& self) {
-        require(self.count == 1, "give one driver");
-        return py::capsule(static_cast<const Drivers*>(&self), "pyulerl.Drivers");
-      });
   py::class_<TrialRules>(module, "TrialRules")
       .def("__bytes__", bytes_of<TrialRules>)
       .def(py::init([](int steps, bool stop_on_damage, float stray_m, int stall_steps) {
@@ -141,9 +125,9 @@ void bind_race(py::module_& module) {
         return TrialRules{steps, stop_on_damage, stray_m, stall_steps};
       }));
   module.def("render", render, "segments"_a, "places"_a, "tilts"_a, "scene"_a, "threads"_a);
-  module.def("perceive", perceive, "design"_a, "frames"_a);
-  module.def("run_trials", run_trials, "segments"_a, "starts"_a, "quirks"_a, "drivers"_a, "rules"_a,
-             "record"_a, "threads"_a, "shortcuts"_a);
+  module.def("clean", clean, "frames"_a);
+  module.def("run_trials", run_trials, "segments"_a, "starts"_a, "drivers"_a, "rules"_a, "threads"_a,
+             "shortcuts"_a = true);
   module.def("replay", replay, "commands"_a, "speed"_a, "grass"_a = false, "segments"_a = py::none(),
              "start"_a = py::none(), "model"_a = py::none(), "motion"_a = py::none());
 }

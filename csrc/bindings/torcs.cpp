@@ -1,90 +1,15 @@
 #include <pybind11/stl.h>
 
-#include <atomic>
 #include <mutex>
 
-#include "bindings/drivers.hpp"
+#include "base/denormals.hpp"
+#include "bindings/networks.hpp"
+#include "bindings/tracks.hpp"
 #include "torcs/client.hpp"
 #include "torcs/trial.hpp"
 
 namespace pyulerl {
 namespace {
-
-using Failure = std::tuple<int, size_t, std::string>;  // the worker, the trial and what went wrong
-
-struct ScrBatch {
-  const std::vector<std::vector<std::pair<std::string, int>>>& addresses;  // [worker][track]
-  double timeout;
-  const int64_t* trials;
-  const scr::Start* places;
-  size_t places_count;
-  const Drivers& drivers;
-  TrialRules rules;
-  Outcome* outcomes;
-  int* missed_ticks;
-  scr::Recording recording;  // of the first trial, with those of the others after it
-  mutable std::atomic<int> workers{0};
-  mutable std::mutex mutex{};
-  mutable std::vector<Failure> failures{};
-};
-
-// A worker whose server fails stops, and the others take the trials that are left.
-void drive_servers(const void* untyped, Worker& worker) {
-  const auto& batch = *static_cast<const ScrBatch*>(untyped);
-  const int number = batch.workers++;
-  const size_t starts = batch.places_count * batch.addresses[number].size();
-  for (Span span; (span = worker.claim(1)).begin < span.end;) {
-    const size_t trial = batch.trials[span.begin], start = trial % starts;
-    const auto& [host, port] = batch.addresses[number][start / batch.places_count];
-    try {
-      scr::Client client({host, port, batch.timeout}, [&] { return worker.interrupted(); });
-      client.reset(batch.places[start % batch.places_count]);
-      const auto step = [&](Mind<float>& mind, const uint8_t* frame) {
-        if (worker.interrupted()) throw scr::Interrupted{};
-        kernels().step_driver(batch.drivers, trial / starts, mind, frame);
-      };
-      batch.outcomes[trial] =
-          scr::run_trial(client, step, batch.rules, batch.recording.after(trial * (batch.rules.steps + 1)));
-      batch.missed_ticks[trial] = client.missed_ticks();
-    } catch (const scr::ServerError& error) {
-      const std::lock_guard<std::mutex> lock(batch.mutex);
-      batch.failures.emplace_back(number, trial, error.what());
-      return;
-    } catch (const scr::Interrupted&) {
-      return;
-    }
-  }
-}
-
-std::vector<Failure> run_scr_trials(const std::vector<std::vector<std::pair<std::string, int>>>& addresses,
-                                    double timeout, const Array<int64_t>& trials, const Array<float>& places,
-                                    const HeldDrivers& drivers, const TrialRules& rules,
-                                    Array<Outcome>& outcomes, Array<int>& missed_ticks,
-                                    Array<Moment>& moments, Array<uint8_t>& views, Array<float>& poses) {
-  const size_t count = outcomes.size(), recorded = moments.size(), places_count = count_records(places, 3);
-  require(!addresses.empty() && missed_ticks.size() == outcomes.size() &&
-              (recorded == 0 || recorded == count * (rules.steps + 1)) &&
-              count_records(views, 3 * kFramePixels) == recorded && count_records(poses, 3) == recorded,
-          "the arrays do not match");
-  for (const auto& tracks : addresses)
-    require(drivers.count * tracks.size() * places_count == count, "the servers do not match");
-  for (py::ssize_t i = 0; i < trials.size(); ++i)
-    require(static_cast<size_t>(trials.data()[i]) < count, "no such trial");
-  const ScrBatch batch{
-      addresses,
-      timeout,
-      trials.data(),
-      reinterpret_cast<const scr::Start*>(places.data()),
-      places_count,
-      drivers,
-      rules,
-      outcomes.mutable_data(),
-      missed_ticks.mutable_data(),
-      recorded ? scr::Recording{moments.mutable_data(), views.mutable_data(), poses.mutable_data()}
-               : scr::Recording{}};
-  run_batch(drive_servers, &batch, trials.size(), static_cast<int>(addresses.size()));
-  return batch.failures;
-}
 
 // A client that Python threads may share, and that Ctrl-C stops.
 class SharedClient {
@@ -123,9 +48,59 @@ class SharedClient {
 
   int missed_ticks() const { return client_.missed_ticks(); }
 
+  void begin_trial(const scr::Place& place, const TrialRules& rules) {
+    without_gil([&](scr::Client& client) {
+      client.reset(place);
+      trial_.emplace(client, rules);
+      driver_ = {};
+    });
+  }
+
+  // Whether the trial goes on.
+  bool drive(const Array<float>& action) {
+    std::vector<float> outputs;
+    require(outputs_of(action, 1, outputs), "an action must be finite");
+    without_gil([&](scr::Client&) {
+      DenormalScope flushed;
+      trial_.value().step(outputs.data());
+    });
+    return trial_->running();
+  }
+
+  // The same for up to `steps` steps of the only driver among these networks.
+  bool drive_natively(const HeldNetworks& networks, int steps) {
+    networks.require_drivers();
+    require(networks.count == 1, "give one driver");
+    without_gil([&](scr::Client&) {
+      DenormalScope flushed;
+      for (; steps > 0 && trial_.value().running(); --steps) {
+        float outputs[kDriverOutputs];
+        kernels().step_policy(networks, 0, driver_, trial_->frame(), outputs);
+        trial_->step(outputs);
+      }
+    });
+    return trial_.value().running();
+  }
+
+  Array<uint8_t> frame() const { return Array<uint8_t>({kFrameSize, kFrameSize, 1}, trial_.value().frame()); }
+
+  Array<float> readings() const {
+    Array<float> sensors(kSensors);
+    trial_.value().read_sensors(sensors.mutable_data());
+    return sensors;
+  }
+
+  template <class Record, Record (scr::Trial::*Get)() const>
+  Array<Record> record() const {
+    const Record one = (trial_.value().*Get)();
+    return Array<Record>(1, &one);
+  }
+
  private:
   std::mutex mutex_;
   scr::Client client_;
+  std::optional<scr::Trial> trial_;
+  PolicyState driver_{};
 };
 
 }  // namespace
@@ -133,14 +108,11 @@ class SharedClient {
 void bind_torcs(py::module_& module) {
   using namespace py::literals;
   py::register_exception<scr::ServerError>(module, "ServerError");
-  module.def("run_scr_trials", run_scr_trials, "addresses"_a, "timeout"_a, "trials"_a, "places"_a,
-             "drivers"_a, "rules"_a, "outcomes"_a.noconvert(), "missed_ticks"_a.noconvert(),
-             "moments"_a.noconvert(), "views"_a.noconvert(), "poses"_a.noconvert());
   py::class_<SharedClient>(module, "ScrClient")
       .def(py::init<std::string, int, double>(), "host"_a, "port"_a, "timeout"_a)
       .def(
           "reset",
-          [](SharedClient& self, const std::optional<scr::Start>& start) {
+          [](SharedClient& self, const std::optional<scr::Place>& start) {
             self.without_gil([&](scr::Client& client) { client.reset(start); });
           },
           "start"_a)
@@ -151,6 +123,13 @@ void bind_torcs(py::module_& module) {
           },
           "steer"_a, "pedal"_a, "seconds"_a)
       .def("leave", [](SharedClient& self) { self.without_gil([](scr::Client& client) { client.leave(); }); })
+      .def("begin_trial", &SharedClient::begin_trial)
+      .def("drive", &SharedClient::drive)
+      .def("drive_natively", &SharedClient::drive_natively)
+      .def("frame", &SharedClient::frame)
+      .def("readings", &SharedClient::readings)
+      .def("moment", &SharedClient::record<Moment, &scr::Trial::moment>)
+      .def("outcome", &SharedClient::record<Outcome, &scr::Trial::outcome>)
       .def("sensors", &SharedClient::sensors)
       .def("missed_ticks", &SharedClient::missed_ticks);
 }

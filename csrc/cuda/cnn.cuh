@@ -6,36 +6,49 @@
 namespace pyulerl {
 
 constexpr int kCnnThreads = 128;
+constexpr int kCompressorWeights = count_weights(FixedShape{}), kFeatures = count_features(FixedShape{});
+constexpr int kPlaneSize = FixedShape::layer(0).size_in, kPlanePixels = count_pixels(FixedShape{});
+
+// How many of a layer's top rows depend only on the top `rows` rows of its input.
+static constexpr int rows_within(Layer layer, int rows) {
+  return rows < window(layer) ? 0 : (rows - window(layer)) / layer.pool + 1;
+}
+
+// The most maps, up to `limit`, that a layer's can be split into equal groups of.
+static constexpr int maps_in_group(Layer layer, int limit) {
+  while (layer.maps % limit != 0) --limit;
+  return limit;
+}
 
 // The input of layer `depth`, counted from 1, begins here in the block's planes. Each is [map][row][column].
 static constexpr int plane_offset(int depth) {
   int offset = 0;
   for (int i = 1; i < depth; ++i) {
-    offset += PaperShape::layer(i).maps_in * PaperShape::layer(i).size_in * PaperShape::layer(i).size_in;
+    offset += FixedShape::layer(i).maps_in * FixedShape::layer(i).size_in * FixedShape::layer(i).size_in;
   }
   return offset;
 }
 
 struct alignas(16) CnnMemory {
   // Padded so that each layer's filters can be loaded four weights at a time.
-  float weights[kCompressorWeights + 4 * PaperShape::kDepth];
-  alignas(16) uint8_t frame[kFramePixels];
-  float planes[plane_offset(PaperShape::kDepth) + kFeatures];
+  float weights[kCompressorWeights + 4 * FixedShape::kDepth];
+  alignas(16) uint8_t frame[kPlanePixels];
+  float planes[plane_offset(FixedShape::kDepth) + kFeatures];
 
-  PYULERL_INLINE const float* features() const { return planes + plane_offset(PaperShape::kDepth); }
+  PYULERL_INLINE const float* features() const { return planes + plane_offset(FixedShape::kDepth); }
 };
 
 static constexpr int padded_offset(int depth) {
-  return (weight_offset<PaperShape>(depth) + 4 * depth) / 4 * 4;
+  return (weight_offset(FixedShape{}, depth) + 4 * depth) / 4 * 4;
 }
 
 template <int Depth = 0>
 PYULERL_RULE void load_weights(CnnMemory& memory, const float* weights) {
-  constexpr int kFirst = weight_offset<PaperShape>(Depth),
-                kCount = weight_offset<PaperShape>(Depth + 1) - kFirst;
+  constexpr int kFirst = weight_offset(FixedShape{}, Depth),
+                kCount = weight_offset(FixedShape{}, Depth + 1) - kFirst;
   constexpr int kTo = padded_offset(Depth);
   for (int i = threadIdx.x; i < kCount; i += kCnnThreads) memory.weights[kTo + i] = weights[kFirst + i];
-  if constexpr (Depth + 1 < PaperShape::kDepth) load_weights<Depth + 1>(memory, weights);
+  if constexpr (Depth + 1 < FixedShape::kDepth) load_weights<Depth + 1>(memory, weights);
 }
 
 // Computes the features of the block's frame, or of its mirror image. Cells that depend only on the top
@@ -43,16 +56,16 @@ PYULERL_RULE void load_weights(CnnMemory& memory, const float* weights) {
 template <int Depth = 0>
 PYULERL_RULE void compress_in_block(CnnMemory& memory, Activation activation, int unchanged_rows,
                                     bool mirrored) {
-  constexpr Layer kLayer = PaperShape::layer(Depth);
+  constexpr Layer kLayer = FixedShape::layer(Depth);
   constexpr int kSize = size_out(kLayer), kFanIn = fan_in(kLayer), kWindow = window(kLayer);
   constexpr int kIn = plane_offset(Depth), kOut = plane_offset(Depth + 1), kWeights = padded_offset(Depth);
   // The early layers have cells enough for all threads, so a thread takes several maps and loads its inputs
   // once.
   constexpr int kMaps = Depth == 0   ? kLayer.maps
-                        : Depth == 1 ? kLayer.maps / 2
+                        : Depth == 1 ? maps_in_group(kLayer, 5)
                                      : 1,
                 kAtOnce = Depth == 1 ? kMaps : 1;
-  constexpr bool kLast = Depth + 1 == PaperShape::kDepth;
+  constexpr bool kLast = Depth + 1 == FixedShape::kDepth;
   const int first_row = rows_within(kLayer, unchanged_rows), cells = (kSize - first_row) * kSize;
   const float* weights = memory.weights + kWeights;
   __syncthreads();
@@ -63,11 +76,11 @@ PYULERL_RULE void compress_in_block(CnnMemory& memory, Activation activation, in
     PYULERL_UNROLL for (int at = 0; at < (Depth == 0 ? kWindow * kWindow : 0); ++at) {
       const int column = x + at % kWindow;
       pixels[at / kWindow][at % kWindow] = brightness<float>(
-          memory.frame[(y + at / kWindow) * kFrameSize + (mirrored ? kFrameSize - 1 - column : column)]);
+          memory.frame[(y + at / kWindow) * kPlaneSize + (mirrored ? kPlaneSize - 1 - column : column)]);
     }
     PYULERL_UNROLL for (int group = 0; group < kMaps; group += kAtOnce) {
       const int first = item / cells * kMaps + group;
-      convolve_and_pool<kLayer.maps_in, kLayer.filter, kLayer.pool, 1, kAtOnce, float>(
+      convolve_and_pool<kLayer.filter, kLayer.pool, kLayer.pool, 1, kAtOnce, float>(
           [&](int row, int column, int in) {
             return Depth == 0
                        ? pixels[row][column]
@@ -77,7 +90,8 @@ PYULERL_RULE void compress_in_block(CnnMemory& memory, Activation activation, in
           [&](int, int map, float largest) {
             memory.planes[kOut + (first + map) * kSize * kSize + cell] =
                 activate(largest + weights[kLayer.maps * kFanIn + first + map], activation, kLast);
-          });
+          },
+          kLayer.maps_in, kLayer.filter);
     }
   }
   if constexpr (kLast) {

@@ -1,6 +1,6 @@
 // The race on the GPU. A block compresses one frame, draws one, or runs one whole trial.
 #include "cuda/cnn.cuh"
-#include "race/trial_step.hpp"
+#include "race/batches.hpp"
 
 namespace pyulerl {
 
@@ -48,75 +48,72 @@ extern "C" __global__ void __launch_bounds__(kCnnThreads)
   __shared__ CnnMemory memory;
   const size_t item = first + blockIdx.x;
   load_weights(memory, weights + item / frames_count * kCompressorWeights);
-  struct alignas(16) Chunk {
-    unsigned words[4];
+  // Whole frames are a multiple of 16 bytes apart, unless their side is odd or twice an odd number.
+  struct alignas(kPlanePixels % 16 ? 1 : 16) Chunk {
+    uint8_t bytes[kPlanePixels % 16 ? 1 : 16];
   };
-  const auto* from = reinterpret_cast<const Chunk*>(frames + item % frames_count * kFramePixels);
-  for (int at = threadIdx.x; at < kFramePixels / 16; at += kCnnThreads)
+  const auto* from = reinterpret_cast<const Chunk*>(frames + item % frames_count * kPlanePixels);
+  for (int at = threadIdx.x; at < kPlanePixels / static_cast<int>(sizeof(Chunk)); at += kCnnThreads)
     reinterpret_cast<Chunk*>(memory.frame)[at] = from[at];
   compress_in_block(memory, static_cast<Activation>(activation), 0, false);
   if (threadIdx.x < kFeatures) features[item * kFeatures + threadIdx.x] = memory.features()[threadIdx.x];
 }
 
 extern "C" __global__ void __launch_bounds__(kCnnThreads)
-    render_places(size_t first, const Segment<float>* segments, const Place* places, const Tilt<float>* tilts,
+    render_places(size_t first, const Segment<float>* segments, const Start* places, const Tilt<float>* tilts,
                   uint8_t* frames) {
   const size_t item = first + blockIdx.x;
   draw_sky_in_block(frames + item * kFramePixels);
-  draw_in_block(eye_of(locate(places[item], segments), segments),
+  draw_in_block(eye_of(locate(places[item].place, segments), segments),
                 tilts ? tilts[item] : tilt_of(car_at_speed(0)), segments, false,
                 frames + item * kFramePixels);
 }
 
 // What the first thread keeps for the block. In shared memory, it does not take every thread's registers.
 struct TrialMemory {
-  Genome<float> genome;
-  Mind<float> mind;
+  Design design;
+  ControllerState<float> controller;
   Racer<float> racer;
-  Tally<float> tally;
+  TrialStatistics<float> statistics;
   Location<float> eye;
-  Features<float> features[2];
+  float inputs[2 * kFeatures];
 };
 
 // Block i is item `first` + i of a TrialBatch. `settings` holds a Design and then TrialRules.
 extern "C" __global__ void __launch_bounds__(kCnnThreads, 5)
-    run_trials(size_t first, const Segment<float>* segments, const Place* starts, const Quirks<float>* quirks,
-               size_t starts_count, const float* compressors, size_t compressor_stride,
-               const float* controllers, const uint8_t* settings, Outcome* outcomes, Moment* moments) {
+    run_trials(size_t first, const Segment<float>* segments, const Start* starts, size_t starts_count,
+               const float* compressors, size_t compressor_stride, const float* controllers,
+               const uint8_t* settings, Outcome* outcomes) {
   __shared__ CnnMemory cnn;
   __shared__ TrialMemory own;
-  const Design design = *reinterpret_cast<const Design*>(settings);
   const TrialRules rules = *reinterpret_cast<const TrialRules*>(settings + sizeof(Design));
-  const Drivers drivers = {design, 0, compressors, compressor_stride, controllers};
-  const size_t trial = first + blockIdx.x;
+  const size_t trial = first + blockIdx.x, driver = trial / starts_count;
   const bool leads = threadIdx.x == 0;
-  if (moments) moments += trial * (rules.steps + 1);
-  load_weights(cnn, compressor_of(drivers, trial / starts_count));
+  load_weights(cnn, compressors + driver * compressor_stride);
   draw_sky_in_block(cnn.frame);
   if (leads) {
-    own.genome = genome_of(drivers, trial / starts_count);
-    own.mind = {}, own.tally = {}, own.features[1] = {};
-    own.racer = racer_at(starts, quirks, trial % starts_count, segments);
+    own.design = *reinterpret_cast<const Design*>(settings);
+    own.controller = {}, own.statistics = {};
+    own.racer = racer_at(starts[trial % starts_count], segments);
     own.eye = eye_of(own.racer.at, segments);
-    if (moments) moments[0] = moment_of(own.racer, {});
   }
-  for (int unchanged_rows = 0; __syncthreads(), ending_of(own.tally, rules) == kRunning;) {
+  const Design& design = own.design;
+  for (int unchanged_rows = 0; __syncthreads(), ending_of(own.statistics, rules) == kRunning;) {
     draw_in_block(own.eye, tilt_of(own.racer.car), segments, design.cleans, cnn.frame);
     for (int side = 0; side <= design.symmetric; ++side, unchanged_rows = kSkyRows) {
       compress_in_block(cnn, design.activation, unchanged_rows, side);
-      for (int i = 0; leads && i < kFeatures; ++i) own.features[side].values[i] = cnn.features()[i];
+      for (int i = 0; leads && i < kFeatures; ++i) own.inputs[side * kFeatures + i] = cnn.features()[i];
     }
     if (!leads) continue;
-    const Mind<float> before = own.mind;
-    own.mind = decide(design, own.genome, before, own.features[0], own.features[1]);
-    count_outputs(own.tally, before, own.mind);
+    float outputs[kDriverOutputs];
+    step_controller(design, controllers + driver * layout_of(design).size, own.controller, own.inputs,
+                    outputs);
     Racer<float> racer = own.racer;
-    drive_one_step(racer, own.tally, command_of(own.mind), segments);
+    drive_one_step(racer, own.statistics, outputs, segments);
     own.racer = racer;
     own.eye = eye_of(racer.at, segments);
-    if (moments) moments[static_cast<int>(own.tally.steps)] = moment_of(racer, command_of(own.mind));
   }
-  if (leads) outcomes[trial] = outcome_of(own.tally, rules);
+  if (leads) outcomes[trial] = outcome_of(own.statistics, rules);
 }
 
 }  // namespace pyulerl

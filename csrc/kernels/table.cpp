@@ -10,9 +10,9 @@
 
 namespace pyulerl {
 
-const Kernels PYULERL_TABLE = {compress_frames, render_places,  run_trials,        replay_commands,
-                               drive_cars,      render_cars,    settle_landscapes, score_animats,
-                               find_ages,       compress_frame, map_features,      reduce_picture,
-                               perceive,        step_driver,    play_world,        multiply_add};
+const Kernels PYULERL_TABLE = {
+    compress_frames, step_policies, render_places,     run_trials,    replay_commands, drive_cars,
+    render_cars,     sense_cars,    settle_landscapes, score_animats, find_ages,       map_features,
+    reduce_picture,  clean_frame,   step_policy,       play_world,    multiply_add};
 
 }  // namespace pyulerl

@@ -11,14 +11,15 @@ namespace pyulerl {
 using BatchKernel = void (*)(const void* batch, Worker& worker);
 
 struct Kernels {
-  BatchKernel compress_frames, render_places, run_trials, replay_commands, drive_cars, render_cars;
+  BatchKernel compress_frames, step_policies;
+  BatchKernel render_places, run_trials, replay_commands, drive_cars, render_cars, sense_cars;
   BatchKernel settle_landscapes, score_animats, find_ages;
   // The caller of these flushes denormals.
-  void (*compress_frame)(const float* weights, Activation activation, const uint8_t* frame, float* features);
-  void (*map_features)(const Network& network, const uint8_t* frame, int depth, float* maps);
+  void (*map_features)(const CompressBatch& one, int depth);
   void (*reduce_picture)(const Picture& picture, bool saturation, int size, uint8_t* plane);
-  void (*perceive)(const Design& design, const uint8_t* frame, uint8_t* seen);
-  void (*step_driver)(const Drivers& drivers, size_t index, Mind<float>& mind, const uint8_t* frame);
+  void (*clean_frame)(const uint8_t* frame, uint8_t* seen);
+  void (*step_policy)(const Networks& networks, size_t index, PolicyState& state, const void* observation,
+                      float* outputs);
   Fate (*play_world)(World& world, const Population& one, Choice* choices);
   float (*multiply_add)(size_t count, float factor);
 };

@@ -1,53 +1,69 @@
-// The networks' entry points on the CPU.
+// The compressor's entry points on the CPU.
 #pragma once
 
 #include "base/job.hpp"
-#include "base/lanes.hpp"
-#include "nets/batches.hpp"
-#include "nets/compress.hpp"
+#include "nets/band.hpp"
+#include "nets/planes.hpp"
 
 namespace pyulerl {
 namespace {
 
-// How many of a frame's top rows, up to `limit`, hold one and the same value.
-int count_flat_rows(const uint8_t* frame, int limit) {
-  const Ints first = all<Ints>(static_cast<int>(frame[0] * 0x01010101u));
-  for (int at = 0; at < limit * kFrameSize; at += sizeof(Ints)) {
-    if (any(load<Ints>(frame + at) != first)) return at / kFrameSize;
+bool is_fixed(const AnyShape& shape) {
+  for (int depth = 0; depth < FixedShape::kDepth; ++depth) {
+    const Layer fixed = FixedShape::layer(depth);
+    if (__builtin_memcmp(&fixed, &shape.layers[depth], sizeof fixed) != 0) return false;
   }
-  return limit;
-}
-
-template <class Shape>
-void compress_frames_with(const Shape& shape, const CompressBatch& batch, Worker& worker) {
-  Compressor<Shape> compressor(shape, batch.first.activation, 0);
-  for (Span span; (span = worker.claim(kLanes)).begin < span.end;) {
-    FrameGroup group;
-    compressor.flat_rows = Shape::kFixed && batch.shortcuts ? kFrameSize : 0;
-    for (size_t i = span.begin; i < span.end; ++i) {
-      const uint8_t* frame = batch.frames + i % batch.frames_count * count_pixels(shape);
-      group.add(frame, batch.first.weights + i / batch.frames_count * count_weights(shape));
-      if (Shape::kFixed) compressor.flat_rows = count_flat_rows(frame, compressor.flat_rows);
-    }
-    compressor.compress(group, batch.features + span.begin * count_features(shape));
-  }
+  return shape.depth() == FixedShape::kDepth;
 }
 
 void compress_frames(const void* untyped, Worker& worker) {
   const auto& batch = *static_cast<const CompressBatch*>(untyped);
-  batch.first.shape ? compress_frames_with(*batch.first.shape, batch, worker)
-                    : compress_frames_with(PaperShape{}, batch, worker);
+  const AnyShape& shape = batch.shape;
+  const int size = shape.layer(0).size_in, features = count_features(shape);
+  const bool fixed = is_fixed(shape);
+  // A row on its own costs this many tenths of its share of a full vector of frames.
+  const int row_tenths = fixed ? 15 : 12;
+  BandCompressor compressor(shape, batch.activation);
+  Scratch planes(batch.frames_count > kLanes / 2 ? plane_offset(shape, shape.depth() + 1) : 0);
+  FlatRows flat;
+  FramesInLanes group{{}, nullptr, batch.activation};
+  for (Span span; (span = worker.claim(2 * kLanes)).begin < span.end;) {
+    while (span.begin < span.end) {
+      const float* weights = batch.weights + span.begin / batch.frames_count * count_weights(shape);
+      if (weights != group.weights) flat.forget();
+      group.weights = weights;
+      Band bands[kLanes];
+      int count = 0, rows = 0;
+      for (size_t frame = span.begin % batch.frames_count;
+           count < kLanes && frame < batch.frames_count && span.begin + count < span.end; ++count, ++frame) {
+        group.frames[count] = batch.frames + frame * count_pixels(shape);
+        bands[count] = batch.shortcuts ? band_of(group.frames[count], size) : Band{0, size};
+        rows += bands[count].end - bands[count].begin;
+      }
+      float* to = batch.features + span.begin * features;
+      span.begin += count;
+      if (rows * row_tenths > 10 * kLanes * size) {
+        for (int lane = count; lane < kLanes; ++lane) group.frames[lane] = group.frames[0];
+        fixed ? compress_in_lanes(FixedShape{}, group, count, planes.floats(), to)
+              : compress_in_lanes(shape, group, count, planes.floats(), to);
+        continue;
+      }
+      for (int i = 0; i < count; ++i) {
+        const float* found = compressor.compress({group.frames[i], bands[i]}, weights, flat, shape.depth());
+        __builtin_memcpy(to + i * features, found, features * sizeof(float));
+      }
+    }
+  }
 }
 
-void compress_frame(const float* weights, Activation activation, const uint8_t* frame, float* features) {
-  Compressor<PaperShape>({}, activation, count_flat_rows(frame, kFrameSize))
-      .compress_one(frame, weights, features);
-}
-
-// The output of the first `depth` layers, as [row][column][map]. The network must name its shape.
-void map_features(const Network& network, const uint8_t* frame, int depth, float* maps) {
-  Compressor<AnyShape>(*network.shape, network.activation, 0)
-      .compress_one(frame, network.weights, depth, maps);
+// The output of the first `depth` layers for the batch's one frame, as [map][row][column].
+void map_features(const CompressBatch& batch, int depth) {
+  const Layer layer = batch.shape.layer(depth - 1);
+  FlatRows flat;
+  BandCompressor compressor(batch.shape, batch.activation);
+  const Frame frame{batch.frames, {0, batch.shape.layer(0).size_in}};
+  __builtin_memcpy(batch.features, compressor.compress(frame, batch.weights, flat, depth),
+                   layer.maps * size_out(layer) * size_out(layer) * sizeof(float));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 // horizon a distance along it. Rays are followed from segment to segment until they meet the barrier.
 #pragma once
 
-#include "nets/shape.hpp"
 #include "race/track.hpp"
 
 namespace pyulerl {
@@ -10,7 +9,7 @@ namespace pyulerl {
 constexpr float kEyeAhead = 0.803f, kEyeHeight = 1.041f;
 constexpr float kHalfView = 0.668179f;  // the tangent of half the field of view, 67.5 degrees
 constexpr float kNever = 1e9f;
-constexpr int kSkyRows = kFrameSize / 2;
+constexpr int kFrameSize = 64, kFramePixels = kFrameSize * kFrameSize, kSkyRows = kFrameSize / 2;
 
 // What each material is drawn as.
 struct Palette {

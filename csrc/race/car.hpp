@@ -1,10 +1,10 @@
 // The car's dynamics: two axles with a friction ellipse each, rear drive, six gears. It knows no track.
 #pragma once
 
+#include "base/command.hpp"
 #include "base/maths.hpp"
 #include "race/camera.hpp"
 #include "race/car_model.hpp"
-#include "race/driver.hpp"
 #include "race/track.hpp"
 
 namespace pyulerl {
@@ -12,7 +12,7 @@ namespace pyulerl {
 // How one car differs from the model: factors on its grip and its power, and radians added to its camera's
 // pitch.
 template <class F>
-struct Quirks {
+struct Variation {
   F grip, power, pitch;
 };
 
@@ -23,14 +23,14 @@ struct Car {
   F acceleration, cornering;      // forward and leftward, smoothed as the springs do
   F gear, ratio;                  // 0 is neutral
   F shift_ticks;                  // left until the clutch closes
-  Quirks<F> quirks;
+  Variation<F> variation;
 };
 
 // The camera is fixed to the body, which dives as the car brakes and leans out of a curve.
 template <class F>
 PYULERL_RULE Tilt<F> tilt_of(const Car<F>& car) {
   const F pitch = 0.00576f - 0.000515f * car.acceleration - 1.7e-6f * car.forward * car.forward;
-  return {pitch + car.quirks.pitch, 0.000314f * car.cornering};
+  return {pitch + car.variation.pitch, 0.000314f * car.cornering};
 }
 
 // The gear for a speed if the driver changes up `early` km/h before the usual points.
@@ -56,7 +56,7 @@ PYULERL_RULE void choose_gear(Car<F>& car) {
 PYULERL_RULE Car<float> car_at_speed(float speed) {
   Car<float> car{};
   car.forward = speed;
-  car.quirks = {1, 1, 0};
+  car.variation = {1, 1, 0};
   if (speed != 0) choose_gear(car);
   car.shift_ticks = 0;
   return car;
@@ -73,7 +73,7 @@ PYULERL_RULE F engine_thrust(const CarModel& model, const Car<F>& car, F throttl
     torque = fused(covered, all<F>(model.torque[i + 1] - model.torque[i]), torque);
   }
   const F braking = model.engine_braking * (revs - kIdle);
-  const F thrust = torque * car.ratio * car.quirks.power * (throttle * (1.f + braking) - braking);
+  const F thrust = torque * car.ratio * car.variation.power * (throttle * (1.f + braking) - braking);
   return car.shift_ticks > 0.f ? F{} : thrust;
 }
 
@@ -123,9 +123,9 @@ PYULERL_RULE void step_car(const CarModel& model, Car<F>& car, Pose<F>& pose, co
   const F shifted = model.load_shift * car.acceleration;
   const auto on_surface = [](F grass, float factor) PYULERL_INLINE { return 1.f + grass * (factor - 1.f); };
   const F front_grip =
-      max(load * (kToRearAxle / kWheelbase) - shifted, all<F>(0.5f)) * model.front_grip * car.quirks.grip;
+      max(load * (kToRearAxle / kWheelbase) - shifted, all<F>(0.5f)) * model.front_grip * car.variation.grip;
   const F rear_grip = max(load * (kToFrontAxle / kWheelbase) + rear_wing + shifted, all<F>(0.5f)) *
-                      model.rear_grip * car.quirks.grip;
+                      model.rear_grip * car.variation.grip;
   const Direction<F> at_front =
       turned_back<F>({car.forward, car.leftward + kToFrontAxle * car.yaw_rate}, wheels);
   const Force<F> steered = axle_force(model, at_front.cos, at_front.sin, -model.front_brake_share * brake,

@@ -30,7 +30,7 @@ void render_places(const void* untyped, Worker& worker) {
   const auto& batch = *static_cast<const RenderBatch*>(untyped);
   for (Span span; (span = worker.claim(64)).begin < span.end;) {
     for (size_t i = span.begin; i < span.end; ++i) {
-      draw_item(batch, i, locate(batch.places[i], batch.segments),
+      draw_item(batch, i, locate(batch.places[i].place, batch.segments),
                 batch.tilts ? batch.tilts[i] : tilt_of(car_at_speed(0)));
     }
   }
@@ -39,31 +39,63 @@ void render_places(const void* untyped, Worker& worker) {
 void render_cars(const void* untyped, Worker& worker) {
   const auto& batch = *static_cast<const CarBatch*>(untyped);
   for (Span span; (span = worker.claim(64)).begin < span.end;) {
-    for (size_t i = span.begin; i < span.end; ++i)
-      draw_item(batch, i, batch.racers[i].at, tilt_of(batch.racers[i].car));
+    for (size_t i = span.begin; i < span.end; ++i) {
+      const Racer<float>& racer = batch.cars[batch.rows[i]].racer;
+      draw_item(batch, i, racer.at, tilt_of(racer.car));
+    }
+  }
+}
+
+void sense_cars(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const CarBatch*>(untyped);
+  constexpr int kVectors = divided_up(kRangeFinders, kLanes);
+  Direction<Floats> bearings[kVectors];
+  for (int v = 0; v < kVectors; ++v) {
+    // Spare lanes look sideways, and so end soon.
+    const Floats finder = min(to_floats(lane_numbers() + v * kLanes), all<Floats>(kRangeFinders - 1.f));
+    bearings[v] = direction_of((kRangeFinders / 2.f - 0.5f - finder) * 0.174532925f);
+  }
+  for (Span span; (span = worker.claim(64)).begin < span.end;) {
+    for (size_t i = span.begin; i < span.end; ++i) {
+      const Racer<float>& racer = batch.cars[batch.rows[i]].racer;
+      const Moment now = moment_of(racer, {});
+      Floats ranges[kVectors];
+      for (int v = 0; v < kVectors; ++v) {
+        Pose<Floats> rays = in_all_lanes<Floats>(racer.at.pose);
+        rays.heading = turned(rays.heading, bearings[v]);
+        ranges[v] = abs(now.left_m) > kRoadEdge
+                        ? all<Floats>(kOffTheRoad)
+                        : range_along(rays, racer.at.segment, batch.segments, kRoadEdge);
+      }
+      const float others[] = {angle_of(now.heading_cos, -now.heading_sin), now.left_m / kRoadEdge,
+                              now.speed * kKmhPerMps};
+      __builtin_memcpy(batch.sensors + i * kSensors, ranges, kRangeFinders * sizeof(float));
+      __builtin_memcpy(batch.sensors + i * kSensors + kRangeFinders, others, sizeof others);
+    }
   }
 }
 
 void drive_cars(const void* untyped, Worker& worker) {
   const auto& batch = *static_cast<const CarBatch*>(untyped);
   for (Span span; (span = worker.claim(kLanes)).begin < span.end;) {
-    Racer<float>* some = batch.racers + span.begin;
-    const Command<float>* given = batch.commands + span.begin;
     const int count = static_cast<int>(span.end - span.begin);
+    const auto car = [&](int lane) -> SteppedCar& { return batch.cars[batch.rows[span.begin + lane]]; };
+    const float* given = batch.outputs + span.begin * kDriverOutputs;
     if (count == 1) {
-      Tally<float> unused{};
-      drive_one_step(*some, unused, *given, batch.segments);
+      drive_one_step(car(0).racer, car(0).statistics, given, batch.segments);
       continue;
     }
     Racer<Floats> racers;
-    Command<Floats> commands;
+    TrialStatistics<Floats> statistics;
+    Floats outputs[kDriverOutputs];
     for (int lane = 0; lane < kLanes; ++lane) {
-      set_lane(racers, lane, some[lane < count ? lane : 0]);
-      set_lane(commands, lane, given[lane < count ? lane : 0]);
+      const int from = lane < count ? lane : 0;
+      set_lane(racers, lane, car(from).racer);
+      set_lane(statistics, lane, car(from).statistics);
+      for (int i = 0; i < kDriverOutputs; ++i) outputs[i][lane] = given[from * kDriverOutputs + i];
     }
-    Tally<Floats> unused{};
-    drive_one_step(racers, unused, commands, batch.segments);
-    for (int lane = 0; lane < count; ++lane) some[lane] = get_lane(racers, lane);
+    drive_one_step(racers, statistics, outputs, batch.segments);
+    for (int lane = 0; lane < count; ++lane) car(lane) = {get_lane(racers, lane), get_lane(statistics, lane)};
   }
 }
 
@@ -85,25 +117,38 @@ void replay_commands(const void* untyped, Worker& worker) {
   }
 }
 
-void perceive(const Design& design, const uint8_t* frame, uint8_t* seen) {
-  if (!design.cleans) return void(__builtin_memcpy(seen, frame, kFramePixels));
-  draw_sky<kFrameSize>(kSaturation, seen);
-  clean_ground(frame, seen);
+void step_policy_with(Retina& retina, const Networks& networks, size_t index, PolicyState& state,
+                      const void* observation, float* outputs) {
+  const Design& design = networks.design;
+  float inputs[2 * kMostUnits];
+  if (design.shape.depth() == 0) {
+    __builtin_memcpy(inputs, observation, design.inputs * (1 + design.symmetric) * sizeof(float));
+  } else {
+    retina.look(static_cast<const uint8_t*>(observation), 0, compressor_of(networks, index), state.flat,
+                [&](int i, float feature) { inputs[i] = feature; });
+  }
+  step_controller(design, controller_of(networks, index), state.controller, inputs, outputs);
 }
 
-// One step of one driver, on a frame from anywhere.
-void step_driver(const Drivers& drivers, size_t index, Mind<float>& mind, const uint8_t* frame) {
-  const Design& design = drivers.design;
-  alignas(64) uint8_t seen[kFramePixels], mirrored[kFramePixels];
-  perceive(design, frame, seen);
-  Compressor<PaperShape> compressor({}, design.activation, count_flat_rows(seen, kFrameSize));
-  Features<float> features[2] = {};
-  compressor.compress_one(seen, compressor_of(drivers, index), features[0].values);
-  if (design.symmetric) {
-    mirror_rows(seen, 0, mirrored);
-    compressor.compress_one(mirrored, compressor_of(drivers, index), features[1].values);
+void step_policy(const Networks& networks, size_t index, PolicyState& state, const void* observation,
+                 float* outputs) {
+  Retina retina(networks.design, true);
+  step_policy_with(retina, networks, index, state, observation, outputs);
+}
+
+void step_policies(const void* untyped, Worker& worker) {
+  const auto& batch = *static_cast<const PolicyBatch*>(untyped);
+  const Design& design = batch.networks.design;
+  const size_t bytes = design.shape.depth() ? count_pixels(design.shape)
+                                            : design.inputs * (1 + design.symmetric) * sizeof(float);
+  Retina retina(design, true);
+  for (Span span; (span = worker.claim(8)).begin < span.end;) {
+    for (size_t i = span.begin; i < span.end; ++i) {
+      step_policy_with(retina, batch.networks, batch.rows[i], batch.states[batch.rows[i]],
+                       static_cast<const char*>(batch.observations) + i * bytes,
+                       batch.outputs + i * design.outputs);
+    }
   }
-  mind = decide(design, genome_of(drivers, index), mind, features[0], features[1]);
 }
 
 }  // namespace

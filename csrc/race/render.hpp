@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/lanes.hpp"
-#include "nets/shape.hpp"
 #include "race/camera.hpp"
 
 namespace pyulerl {

@@ -1,7 +1,7 @@
 // The rules of a trial: what is counted, when it ends, and its score. They serve any simulator.
 #pragma once
 
-#include "race/driver.hpp"
+#include "base/command.hpp"
 #include "race/track.hpp"
 
 namespace pyulerl {
@@ -19,58 +19,66 @@ enum Ending : int { kRunning, kTimeUp, kDamaged, kStalled, kStrayed };
 
 // Zero at the start of a trial.
 template <class F>
-struct Tally {
-  F steps, distance, left, damage, top_speed_kmh, roughness, steps_off_road;
+struct TrialStatistics {
+  F steps, distance, left, damage, top_speed_kmh, roughness, steps_off_road, offsets;
   F last_metre, steps_since_metre;
+  F outputs[kDriverOutputs];  // the latest
 };
 
 struct Outcome {
-  float fitness, distance_m, top_speed_kmh, damage, off_road;
+  float fitness, distance_m, top_speed_kmh, damage, off_road, mean_offset_m, roughness;
   int steps, ending;
 };
 
+// The car at one moment. The heading is relative to the track, or to the x axis where there is none.
+struct Moment {
+  float distance_m, left_m, heading_cos, heading_sin, speed, damage, pitch, roll;
+  float steer, pedal;  // the command that led here
+};
+
+// Takes a driver's outputs, and what the sensors show after the step that they led to.
 template <class F>
-PYULERL_RULE void count_outputs(Tally<F>& tally, const Mind<F>& before, const Mind<F>& after) {
-  for (int i = 0; i < kOutputs; ++i) {
-    const F change = after.outputs[i] - before.outputs[i];
-    tally.roughness = fused(change, change, tally.roughness);
+PYULERL_RULE void count_step(TrialStatistics<F>& statistics, const F* outputs, F distance, F left,
+                             F speed_kmh, F damage) {
+  for (int i = 0; i < kDriverOutputs; ++i) {
+    const F change = outputs[i] - statistics.outputs[i];
+    statistics.roughness = fused(change, change, statistics.roughness);
+    statistics.outputs[i] = outputs[i];
   }
+  statistics.offsets += abs(left);
+  statistics.steps += 1.f;
+  statistics.distance = distance;
+  statistics.left = left;
+  statistics.damage = damage;
+  statistics.top_speed_kmh = max(speed_kmh, statistics.top_speed_kmh);
+  statistics.steps_off_road += abs(left) > kRoadEdge ? all<F>(1.f) : F{};
+  const auto advanced = distance >= statistics.last_metre + 1.f;
+  statistics.last_metre = advanced ? distance : statistics.last_metre;
+  statistics.steps_since_metre = advanced ? F{} : statistics.steps_since_metre + 1.f;
 }
 
-// Takes what the sensors show after a step.
-template <class F>
-PYULERL_RULE void count_step(Tally<F>& tally, F distance, F left, F speed_kmh, F damage) {
-  tally.steps += 1.f;
-  tally.distance = distance;
-  tally.left = left;
-  tally.damage = damage;
-  tally.top_speed_kmh = max(speed_kmh, tally.top_speed_kmh);
-  tally.steps_off_road += abs(left) > kRoadEdge ? all<F>(1.f) : F{};
-  const auto advanced = distance >= tally.last_metre + 1.f;
-  tally.last_metre = advanced ? distance : tally.last_metre;
-  tally.steps_since_metre = advanced ? F{} : tally.steps_since_metre + 1.f;
-}
-
-PYULERL_RULE Ending ending_of(const Tally<float>& tally, const TrialRules& rules) {
-  if (tally.steps >= rules.steps) return kTimeUp;
-  if (rules.stop_on_damage && tally.damage > 0) return kDamaged;
-  if (rules.stall_steps > 0 && tally.steps_since_metre >= rules.stall_steps) return kStalled;
-  return abs(tally.left) > rules.stray_m ? kStrayed : kRunning;
+PYULERL_RULE Ending ending_of(const TrialStatistics<float>& statistics, const TrialRules& rules) {
+  if (statistics.steps >= rules.steps) return kTimeUp;
+  if (rules.stop_on_damage && statistics.damage > 0) return kDamaged;
+  if (rules.stall_steps > 0 && statistics.steps_since_metre >= rules.stall_steps) return kStalled;
+  return abs(statistics.left) > rules.stray_m ? kStrayed : kRunning;
 }
 
 // The paper's score, d - 3 m / 1000 + vmax / 5 - 100 c. In c, T is the full length even if the trial ends
 // early.
-PYULERL_RULE Outcome outcome_of(const Tally<float>& tally, const TrialRules& rules) {
-  const float roughness = tally.roughness / static_cast<float>(kOutputs * rules.steps);
+PYULERL_RULE Outcome outcome_of(const TrialStatistics<float>& statistics, const TrialRules& rules) {
+  const float roughness = statistics.roughness / static_cast<float>(kDriverOutputs * rules.steps);
   const float fitness =
-      tally.distance - kDamageCost * tally.damage + tally.top_speed_kmh / 5 - 100 * roughness;
+      statistics.distance - kDamageCost * statistics.damage + statistics.top_speed_kmh / 5 - 100 * roughness;
   return {fitness,
-          tally.distance,
-          tally.top_speed_kmh,
-          tally.damage,
-          tally.steps_off_road / tally.steps,
-          static_cast<int>(tally.steps),
-          ending_of(tally, rules)};
+          statistics.distance,
+          statistics.top_speed_kmh,
+          statistics.damage,
+          statistics.steps_off_road / statistics.steps,
+          statistics.offsets / statistics.steps,
+          roughness,
+          static_cast<int>(statistics.steps),
+          ending_of(statistics, rules)};
 }
 
 }  // namespace pyulerl

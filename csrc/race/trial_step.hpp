@@ -1,27 +1,32 @@
 // A trial in the built-in simulator: how it starts, and what follows each of the driver's commands.
 #pragma once
 
-#include "race/batches.hpp"
 #include "race/drive.hpp"
+#include "race/trial.hpp"
 
 namespace pyulerl {
 
-PYULERL_RULE Racer<float> racer_at(const Place* starts, const Quirks<float>* quirks, size_t start,
-                                   const Segment<float>* segments) {
-  Racer<float> racer = {car_at_speed(0), locate(starts[start], segments), 0};
-  if (quirks) racer.car.quirks = quirks[start];
+struct Start {
+  Place place;
+  Variation<float> variation;
+};
+
+PYULERL_RULE Racer<float> racer_at(const Start& start, const Segment<float>* segments) {
+  Racer<float> racer = {car_at_speed(0), locate(start.place, segments), 0};
+  racer.car.variation = start.variation;
   return racer;
 }
 
 template <class F>
-PYULERL_RULE void drive_one_step(Racer<F>& racer, Tally<F>& tally, const Command<F>& command,
+PYULERL_RULE void drive_one_step(Racer<F>& racer, TrialStatistics<F>& statistics, const F* outputs,
                                  const Segment<float>* segments) {
   constexpr CarModel kModel;
+  const Command<F> command = command_of(outputs);
   choose_gear(racer.car);
   PYULERL_NO_UNROLL for (int tick = 0; tick < kTicksPerStep; ++tick)
       step_racer(kModel, racer, command, segments);
-  count_step(tally, distance_raced(racer.at), bearing_of(racer.at).left, racer.car.forward * kKmhPerMps,
-             racer.damage);
+  count_step(statistics, outputs, distance_raced(racer.at), bearing_of(racer.at).left,
+             racer.car.forward * kKmhPerMps, racer.damage);
 }
 
 PYULERL_RULE Moment moment_of(const Racer<float>& racer, const Command<float>& command) {

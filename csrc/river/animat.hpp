@@ -1,4 +1,4 @@
-// The animat's mind: the decision network, as the table of its ten possible answers, and its filter.
+// The animat: the decision network, as the table of its ten possible answers, and its filter.
 #pragma once
 
 #include "base/maths.hpp"
@@ -6,8 +6,9 @@
 
 namespace pyulerl {
 
-constexpr int kDecisionHidden = 4, kDecisionInputs = kKinds + 1;
-constexpr int kNetworkWeights = kDecisionHidden * (kDecisionInputs + kKinds), kFilterWeights = 9;
+// Stored genomes depend on these, so they do not follow the world's count of kinds.
+constexpr int kKnownKinds = 5, kDecisionHidden = 4, kDecisionInputs = kKnownKinds + 1;
+constexpr int kNetworkWeights = kDecisionHidden * (kDecisionInputs + kKnownKinds), kFilterWeights = 9;
 
 // rows[carrying][kind underfoot] is the action, then the desirability of resource, stone, water and trap.
 struct DecisionTable {
@@ -17,17 +18,18 @@ struct DecisionTable {
 PYULERL_RULE DecisionTable decision_table(const float* weights) {
   constexpr float kDeadBand = 0.30951960f;  // tanh of this is 0.3
   const float* output_weights = weights + kDecisionInputs * kDecisionHidden;
-  DecisionTable table;
+  DecisionTable table{};
   for (int carrying = 0; carrying < 2; ++carrying) {
-    for (int kind = 0; kind < kKinds; ++kind) {
+    for (int kind = 0; kind < kKnownKinds; ++kind) {
       float hidden[kDecisionHidden];
       for (int j = 0; j < kDecisionHidden; ++j) {
         hidden[j] = tanh(weights[kind * kDecisionHidden + j] +
-                         (carrying ? weights[kKinds * kDecisionHidden + j] : 0));
+                         (carrying ? weights[kKnownKinds * kDecisionHidden + j] : 0));
       }
-      for (int k = 0; k < kKinds; ++k) {
+      for (int k = 0; k < kKnownKinds; ++k) {
         float sum = 0;
-        for (int j = 0; j < kDecisionHidden; ++j) sum = fused(hidden[j], output_weights[j * kKinds + k], sum);
+        for (int j = 0; j < kDecisionHidden; ++j)
+          sum = fused(hidden[j], output_weights[j * kKnownKinds + k], sum);
         table.rows[carrying][kind][k] = static_cast<signed char>((sum > kDeadBand) - (sum < -kDeadBand));
       }
     }

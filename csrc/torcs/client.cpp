@@ -58,7 +58,7 @@ bool Client::receive(double seconds) {
   }
 }
 
-void Client::reset(const std::optional<Start>& start) {
+void Client::reset(const std::optional<Place>& start) {
   leave();
   connect();
   std::string greeting = "SCR(init";

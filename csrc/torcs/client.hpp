@@ -19,7 +19,7 @@ struct Address {
 };
 
 // Metres along the axis, metres left of it, radians to the left. Only our own server obeys it.
-using Start = std::array<float, 3>;
+using Place = std::array<float, 3>;
 
 class Client {
  public:
@@ -30,7 +30,7 @@ class Client {
   Client(const Client&) = delete;
 
   // Starts a race, and sits out its countdown.
-  void reset(const std::optional<Start>& start);
+  void reset(const std::optional<Place>& start);
   // Holds a command for this long, over however many of the server's ticks that is. Shifts gears every 0.2 s.
   void step(Command<float> command, double seconds);
   // Asks the server to restart, so that it is ready for the next client.

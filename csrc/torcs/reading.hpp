@@ -7,7 +7,7 @@
 #include <string>
 
 #include "nets/colour.hpp"
-#include "nets/shape.hpp"
+#include "race/camera.hpp"
 #include "torcs/message.hpp"
 
 namespace pyulerl::scr {

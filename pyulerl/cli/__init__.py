@@ -1,48 +1,48 @@
 """The `pyulerl` command. Commands import what they need when they run, which keeps `--help` quick."""
 
 import os
+import signal
 import sys
+from typing import Any
 
-import typer
+from pyulerl.base.errors import InputError, PartError, one_line
 
-from pyulerl.cli import experiments, general, gym, race, river, showing
-from pyulerl.errors import InputError
-
-app = typer.Typer(help="Evolve tiny neural agents from pixels and grids.", add_completion=False, rich_markup_mode=None)
-app.add_typer(race.app, name="race")
-app.add_typer(river.app, name="river")
-app.add_typer(gym.app, name="gym")
-app.add_typer(general.app)
-app.add_typer(showing.app)
-app.add_typer(experiments.app)
+_stopped_by: list[int] = []
 
 
 def run(arguments: list[str]) -> int:
     """Runs a command line and gives its exit status."""
-    if arguments in ([], *([group.name] for group in app.registered_groups)):
-        arguments = [*arguments, "--help"]
-    command = typer.main.get_command(app)
     try:
-        with command.make_context("pyulerl", arguments) as context:
-            command.invoke(context)
+        from pyulerl.cli import commands
+
+        status = commands.invoke(arguments)
         sys.stdout.flush()
-    except typer.Exit as stop:
-        return stop.exit_code
-    except KeyboardInterrupt as stop:
-        return _fail("stopped", stop, 130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except InputError as error:
-        return _fail(str(error), error, 2)
-    except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), error, 2)
-    except Exception as error:
-        # Typer does not export the base class of its usage errors.
-        if not hasattr(error, "format_message"):
+        return status
+    except BaseException as error:
+        # A library may turn Ctrl-C into an error of its own, most of all while it is being imported.
+        if _stopped_by or isinstance(error, KeyboardInterrupt):
+            return _fail("stopped", error, 128 + (_stopped_by or [signal.SIGINT])[0])
+        if isinstance(error, BrokenPipeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+        if isinstance(error, PartError):
+            from pyulerl.base.workers import users_traceback
+
+            print(users_traceback(error), end="", file=sys.stderr)
+        if (message := _explanation(error)) is None:
             raise
-        return _fail(error.format_message(), error, 2)
-    return 0
+        return _fail(message, error, 2)
+
+
+def _explanation(error: BaseException) -> str | None:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"there is not enough memory for this; use a smaller population, network or batch ({one_line(error)})"
+    # Typer does not export the base class of its usage errors.
+    return error.format_message() if hasattr(error, "format_message") else None
 
 
 def _fail(message: str, error: BaseException, status: int) -> int:
@@ -50,7 +50,46 @@ def _fail(message: str, error: BaseException, status: int) -> int:
     return status
 
 
+def _stop(number: int, _: object) -> None:
+    """A second signal ends it at once. What it leaves is then cleaned up by the processes that it started."""
+    if _stopped_by:
+        os._exit(128 + number)
+    _stopped_by.append(number)
+    raise KeyboardInterrupt
+
+
+def _unraisable(report: Any) -> None:
+    """Python drops an error that comes while it finalises an object, so a stop must come again."""
+    if not isinstance(report.exc_value, KeyboardInterrupt):
+        return sys.__unraisablehook__(report)
+    number = _stopped_by.pop()
+    signal.signal(signal.SIGALRM, lambda *_: _stop(number, None))
+    signal.setitimer(signal.ITIMER_REAL, 0.01)
+    return None
+
+
+def _reopen_closed_streams() -> None:
+    """Or else the next file to be opened would take a stream's number, and get what is printed."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r"))
+
+
 def main() -> None:
-    # Nothing here gains from BLAS's threads, and they spin for a while on the cores that the kernels need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    stops = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+    status = 130
+    try:
+        for number in stops:
+            signal.signal(number, _stop)
+        sys.unraisablehook = _unraisable
+        _reopen_closed_streams()
+        # Nothing here gains from BLAS's threads, and they spin for a while on the cores that the kernels need.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        status = run(sys.argv[1:])
+        for number in stops:
+            signal.signal(number, signal.SIG_DFL)
+    except (KeyboardInterrupt, BrokenPipeError):
+        pass
+    sys.exit(status)

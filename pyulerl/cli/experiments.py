@@ -11,9 +11,9 @@ import typer
 from typer import Argument, Option
 
 import pyulerl
+from pyulerl.base.tables import Table
 from pyulerl.cli import options
 from pyulerl.cli.stopping import continuable
-from pyulerl.reports.page import Table
 
 app = typer.Typer()
 
@@ -21,8 +21,13 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="By default a folder und
 
 
 def _show(tables: Sequence[Table], as_json: bool) -> None:
+    import msgspec
+
     for table in tables:
-        lines = (json.dumps({"table": table.caption, "header": table.header, "row": row}) for row in table.rows)
+        lines = (
+            json.dumps({"table": table.caption, "header": table.header, "row": row}, default=msgspec.to_builtins)
+            for row in table.rows
+        )
         print("\n".join(lines) if as_json else table.markdown())
 
 
@@ -38,8 +43,8 @@ def reproduce(
     as_json: options.Json = False,
 ) -> None:
     """Run a paper's whole experiment, and put every published figure beside ours."""
-    from pyulerl import checks
-    from pyulerl.hardware import Compute
+    from pyulerl.base import checks
+    from pyulerl.base.hardware import Compute
 
     task = checks.choice("the task", task, ("race", "river"))
     folder, experiment = (

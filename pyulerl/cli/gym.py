@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,23 +17,35 @@ app = typer.Typer(help="The race's method, on a Gymnasium environment of your ch
 def train(
     env: Annotated[str, Argument(metavar="ENV_ID", help="Such as CarRacing-v3, ALE/Pong-v5 or my_module:Mine-v0.")],
     recipe: Annotated[str | None, Option(metavar="best|paper", help="A named set of settings.")] = None,
+    agent: Annotated[str | None, Option(metavar="cnn-rnn|MODULE:NAME", help="What acts.")] = None,
+    start_from: Annotated[Path | None, Option(metavar="RUN", help="Begin with that run's champion.")] = None,
     plane: Annotated[str | None, Option(metavar="grey|saturation", help="What a colour frame is reduced to.")] = None,
     generations: options.Generations = None,
     seed: options.Seed = None,
     out: options.Out = None,
     config: options.ConfigFile = None,
+    assignments: options.Set = None,
     runs: options.Runs = None,
     threads: options.Threads = None,
     device: options.Device = "cpu",
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Evolve an agent for an environment with image observations."""
+    """Evolve an agent for an environment."""
+    from pyulerl.base.hardware import Compute
     from pyulerl.cli import training
-    from pyulerl.hardware import Compute
 
-    settings = {"env": env, "from_factory": False, "recipe": recipe, "plane": plane, "generations": generations}
-    training.train("gym", config, out, runs, Compute.of(threads, device, scheduler), as_json, seed=seed, **settings)
+    settings = {
+        "env": env,
+        "agent": agent,
+        "start_from": start_from,
+        "recipe": recipe,
+        "plane": plane,
+        "generations": generations,
+    }
+    training.train(
+        "gym", config, assignments, out, runs, Compute.of(threads, device, scheduler), as_json, seed=seed, **settings
+    )
 
 
 @app.command("eval")
@@ -43,14 +56,15 @@ def evaluate(
     steps: Annotated[int, Option(metavar="N", help="The most that an episode may take.")] = 100_000,
     threads: options.Threads = None,
     device: options.Device = "cpu",
+    trust: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Let a run's champion play whole episodes."""
-    from pyulerl import gym, tasks
-    from pyulerl.hardware import Compute
+    from pyulerl.base.hardware import Compute
+    from pyulerl.runs.finding import load_all
 
-    for each in tasks.load_all(run, task="gym"):
-        gym.TASK.check_ready(each.config, Compute.of(threads, device))
+    for each in load_all(run, task="gym", trust=trust):
+        each.task.check_ready(each.config, Compute.of(threads, device))
         results = each.episodes(episodes, seed=seed, steps=steps, threads=threads)
         if as_json:
             print(*(json.dumps({"run": str(each.path)} | result) for result in results), sep="\n")

@@ -17,3 +17,8 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object per line, an
 WorldFile = Annotated[Path | None, Option(metavar="FILE", help="A river map of your own.")]
 Sim = Annotated[str | None, Option(metavar="builtin|torcs", help="The race's simulator.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Train the runs on this Dask cluster.")]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Any setting, such as driver.hidden=8. May be repeated."),
+]
+Trust = Annotated[bool, Option("--trust", help="Let the run import the modules that it names.")]

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from pyulerl.base.errors import InputError
 from pyulerl.cli import options
-from pyulerl.errors import InputError
 
-app = typer.Typer(help="A car driven from its camera alone.")
+app = typer.Typer(help="A car driven from its camera, or its sensors.")
 
 Tracks = Annotated[
     list[str] | None,
@@ -22,6 +22,7 @@ Tracks = Annotated[
 @app.command()
 def train(
     recipe: Annotated[str | None, Option(metavar="best|paper", help="A named set of settings.")] = None,
+    agent: Annotated[str | None, Option(metavar="cnn-rnn|sensor-rnn|MODULE:NAME", help="What drives.")] = None,
     track: Tracks = None,
     sim: options.Sim = None,
     start_from: Annotated[Path | None, Option(metavar="RUN", help="Begin with that run's champion.")] = None,
@@ -29,6 +30,7 @@ def train(
     seed: options.Seed = None,
     out: options.Out = None,
     config: options.ConfigFile = None,
+    assignments: options.Set = None,
     runs: options.Runs = None,
     threads: options.Threads = None,
     device: options.Device = "cpu",
@@ -36,12 +38,21 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Evolve a driver."""
+    from pyulerl.base.hardware import Compute
     from pyulerl.cli import training
-    from pyulerl.hardware import Compute
 
     settings = {"recipe": recipe, "track": track or None, "sim": sim, "generations": generations, "seed": seed}
     training.train(
-        "race", config, out, runs, Compute.of(threads, device, scheduler), as_json, start_from=start_from, **settings
+        "race",
+        config,
+        assignments,
+        out,
+        runs,
+        Compute.of(threads, device, scheduler),
+        as_json,
+        start_from=start_from,
+        agent=agent,
+        **settings,
     )
 
 
@@ -56,31 +67,35 @@ def evaluate(
     seed: Annotated[int, Option(metavar="N", help="Of the jitter.")] = 0,
     threads: options.Threads = None,
     device: options.Device = "cpu",
+    trust: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Let a run's champion drive full trials."""
-    from pyulerl import tasks
-    from pyulerl.race.courses import load_track
+    from pyulerl.race.evaluation import load_track
+    from pyulerl.runs.finding import load_all
 
     if server and len(track or ()) > 1:
         raise InputError("a server has one track, so --server takes one --track, which says which it is")
-    tracks = [load_track(name, "builtin" if server else sim or "builtin") for name in track or ["training"]]
     settings = {"seconds": seconds, "trials": trials, "seed": seed, "sim": sim, "server": server}
-    for each in tasks.load_all(run, task="race"):
-        for loaded in tracks:
+    for each in load_all(run, task="race", trust=trust):
+        where = "builtin" if server else sim or each.config.sim
+        for loaded in [load_track(name, where) for name in track or ["training"]]:
             results = each.trials(loaded, threads=threads, device=device, **settings)
             if as_json:
                 print(*(json.dumps({"run": str(each.path)} | result) for result in results), sep="\n")
             else:
-                print(f"{each.path} on {results[0]['track']}: {_describe(results)}")
+                simulator = "TORCS" if results[0]["sim"] == "torcs" else "the built-in simulator"
+                print(f"{each.path} on {results[0]['track']} in {simulator}: {_describe(results)}")
 
 
 def _describe(results: list[dict[str, Any]]) -> str:
+    from pyulerl.base.tables import number
+
     figures = ("fitness", "distance_m", "laps", "top_speed_kmh", "damage", "off_road")
-    line = (
-        "fitness {fitness:.1f}, {distance_m:.1f} m ({laps:.2f} laps), top speed {top_speed_kmh:.0f} km/h, "
-        "damage {damage:.0f}, off the road {off_road:.0%}"
-    ).format(**{key: statistics.fmean(result[key] for result in results) for key in figures})
+    means = {key: statistics.fmean(result[key] for result in results) for key in figures}
+    line = "fitness {fitness:.1f}, {distance_m:.1f} m ({} laps), top speed {top_speed_kmh:.0f} km/h, damage {}, off the road {}%".format(
+        *map(number, (means["laps"], means["damage"], 100 * means["off_road"])), **means
+    )
     if missed := sum(result.get("missed_ticks", 0) for result in results):
         line += f"; the server ran {missed:,} ticks without waiting for an action"
     if len(results) == 1:

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from pyulerl.base.errors import InputError
 from pyulerl.cli import options
-from pyulerl.errors import InputError
 
 app = typer.Typer(help="An animat that plans its way over a river.")
 
@@ -24,6 +24,7 @@ def train(
     seed: options.Seed = None,
     out: options.Out = None,
     config: options.ConfigFile = None,
+    assignments: options.Set = None,
     runs: options.Runs = None,
     threads: options.Threads = None,
     device: options.Device = "cpu",
@@ -31,11 +32,11 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Evolve an animat."""
+    from pyulerl.base.hardware import Compute
     from pyulerl.cli import training
-    from pyulerl.hardware import Compute
 
     settings = {"recipe": recipe, "strategy": strategy, "network": network, "generations": generations, "seed": seed}
-    training.train("river", config, out, runs, Compute.of(threads, device, scheduler), as_json, **settings)
+    training.train("river", config, assignments, out, runs, Compute.of(threads, device, scheduler), as_json, **settings)
 
 
 @app.command("eval")
@@ -50,26 +51,27 @@ def evaluate(
     world: options.WorldFile = None,
     threads: options.Threads = None,
     device: options.Device = "cpu",
+    trust: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Give a run's champion the robustness test, or a map of your own."""
     import numpy as np
 
-    from pyulerl import river, tasks
+    from pyulerl import river
     from pyulerl.river.game import TEST_WORLDS, completion
     from pyulerl.river.run import game_of
     from pyulerl.river.task import describe_completion
+    from pyulerl.runs.finding import load_all
 
     if world is not None and (worlds, width) != (None, None):
         raise InputError("--world plays one map, so it does not go with --worlds or --width")
-    for each in tasks.load_all(run, task="river"):
+    for each in load_all(run, task="river", trust=trust):
         rules = {"width": width, "size": size, "step_limit": step_limit}
         if world is None:
             result = each.robustness(TEST_WORLDS if worlds is None else worlds, threads=threads, device=device, **rules)
             text = describe_completion(result)
         else:
-            game = game_of(each.config, **rules)
-            episode = game.play(river.World.load(world, game.rules.size), each.champion)
+            episode = game_of(each.config, step_limit=step_limit).play(river.World.load(world, size), each.champion)
             result = completion(np.array([episode.solved * episode.age])) | {"fate": episode.fate.name.lower()}
             text = f"{result['fate'].replace('_', ' ')} at age {episode.age} in {world}"
         print(json.dumps({"run": str(each.path)} | result) if as_json else f"{each.path}: {text}")

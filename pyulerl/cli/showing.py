@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from pyulerl.base.errors import InputError
 from pyulerl.cli import options
-from pyulerl.errors import InputError
 
 app = typer.Typer()
 
@@ -25,15 +25,26 @@ def view(
     record: Annotated[Path | None, Option(metavar="FILE.mp4|.gif|.png", help="Write this, and open no window.")] = None,
     size: Annotated[str | None, Option(metavar="WxH", help="In pixels, such as 1280x720.")] = None,
     speed: Annotated[float, Option(metavar="X", help="Of the playback.")] = 1,
+    trust: options.Trust = False,
 ) -> None:
     """Watch champions, in a window or as a recording."""
-    from pyulerl import viewer
+    import pyulerl
 
     sides = re.fullmatch(r"([0-9]{1,6})[xX×]([0-9]{1,6})", size or "")
     if size is not None and sides is None:
         raise InputError(f"--size is WIDTHxHEIGHT, such as 1280x720, not {size!r}")
     pixels = (int(sides[1]), int(sides[2])) if sides else None
-    viewer.view(runs or (), track=track, sim=sim, seconds=seconds, world=world, record=record, size=pixels, speed=speed)
+    pyulerl.view(
+        runs or (),
+        track=track,
+        sim=sim,
+        seconds=seconds,
+        world=world,
+        record=record,
+        size=pixels,
+        speed=speed,
+        trust=trust,
+    )
     if record:
         print(f"wrote {record}")
 
@@ -42,8 +53,9 @@ def view(
 def report(
     runs: RunFolders = None,
     out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")] = Path("report.html"),
+    trust: options.Trust = False,
 ) -> None:
     """Write one HTML page with the figures, tables and settings of some runs."""
     import pyulerl
 
-    print(f"wrote {pyulerl.report(runs or (), out)}")
+    print(f"wrote {pyulerl.report(runs or (), out, trust=trust)}")

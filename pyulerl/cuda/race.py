@@ -5,49 +5,63 @@ from typing import Any
 import numpy as np
 
 from pyulerl import _core
-from pyulerl.cuda import runtime
-from pyulerl.cuda.runtime import like, spans, upload
+from pyulerl.base import cuda
+from pyulerl.base.cuda import like, spans, upload
+from pyulerl.base.errors import InputError
 
-_MODULE, _THREADS = ("race", None), 128
-_FRAME = _core.FRAME_SIZE, _core.FRAME_SIZE
+# For each of a compressor's layers: the side and the maps of its input, then its maps, filter and pool.
+Layers = tuple[tuple[int, int, int, int, int], ...]
+
+_THREADS = 128
 _STEPS_AT_ONCE = 4_000_000
+# Of a block's 48 KB, less what a trial keeps there.
+_SHARED_BYTES = 45_000
 
 
-@runtime.within_memory()
-def compress(weights: Any, frames: Any, activation: int) -> Any:
-    networks, all_frames = upload(weights).reshape(-1, _core.COMPRESSOR_WEIGHTS), frames.reshape(-1, *_FRAME)
+def module_for(layers: Layers) -> cuda.Module:
+    """The kernels are compiled for each shape. A block holds a frame, the weights and all layers' maps."""
+    floats = sum(maps * (maps_in * side**2 + 1) for _, maps_in, maps, side, _ in layers)
+    floats += sum(maps_in * size**2 for size, maps_in, *_ in layers[1:])
+    if (needed := layers[0][0] ** 2 + 4 * floats) > _SHARED_BYTES:
+        raise InputError(
+            f"on the GPU, a compressor's frame, weights and maps must fit in {_SHARED_BYTES:,} bytes, and these take "
+            f"{needed:,}; use the device cpu"
+        )
+    listed = ", ".join("{" + ", ".join(map(str, layer)) + "}" for layer in layers)
+    return "race", (("DEPTH", len(layers)), ("LAYERS", listed))
+
+
+def compress(layers: Layers, weights: Any, frames: Any, activation: int) -> Any:
+    module, size = module_for(layers), layers[0][0]
+    networks, all_frames = upload(weights).reshape(-1, weights.shape[-1]), frames.reshape(-1, size, size)
     parts = []
-    for part in runtime.slices(all_frames, _core.FRAME_SIZE**2):
+    for part in cuda.slices(all_frames, size**2):
         some = upload(all_frames[part])
-        features = runtime.cupy().empty((len(networks), len(some), 3), np.float32)
+        features = cuda.cupy().empty((len(networks), len(some), layers[-1][2]), np.float32)
         for first, end in spans(len(networks) * len(some), _STEPS_AT_ONCE):
             arguments = np.uint64(first), networks, some, np.uint64(len(some)), np.int32(activation), features
-            runtime.launch(_MODULE, "compress_frames", end - first, _THREADS, *arguments)
+            cuda.launch(module, "compress_frames", end - first, _THREADS, *arguments)
         parts.append(like(features, weights, frames))
-    return runtime.joined(parts, axis=1)
+    return cuda.joined(parts, axis=1)
 
 
-@runtime.within_memory()
 def render(segments: Any, places: Any, tilts: Any) -> Any:
-    frames = runtime.cupy().empty((len(places), *_FRAME), np.uint8)
+    frames = cuda.cupy().empty((len(places), _core.FRAME_SIZE, _core.FRAME_SIZE), np.uint8)
     arrays = upload(segments), upload(places), upload(tilts), frames
     for first, end in spans(len(places), _STEPS_AT_ONCE):
-        runtime.launch(_MODULE, "render_places", end - first, _THREADS, np.uint64(first), *arrays)
-    return runtime.download(frames)
+        cuda.launch(("race", ()), "render_places", end - first, _THREADS, np.uint64(first), *arrays)
+    return cuda.download(frames)
 
 
-@runtime.within_memory()
-def run_trials(
-    course: tuple[Any, Any, Any], drivers: Any, rules: _core.TrialRules, steps: int, record: bool
-) -> tuple[Any, Any]:
-    """The outcomes and the moments, still on the GPU, as floats with each record along the last axis."""
-    shape, xp = (len(drivers), len(course[1])), runtime.cupy()
-    outcomes = xp.empty((*shape, _core.OUTCOME.itemsize // 4), np.float32)
-    moments = xp.zeros((*shape, (steps + 1) * record, _core.MOMENT.itemsize // 4), np.float32)
-    stride = _core.COMPRESSOR_WEIGHTS * (drivers.compressors.size > _core.COMPRESSOR_WEIGHTS)
-    settings = np.frombuffer(bytes(drivers.design.native()) + bytes(rules), np.uint8)
-    arguments = *map(upload, course), np.uint64(shape[1]), upload(drivers.compressors), np.uint64(stride)
-    arguments += upload(drivers.controllers), upload(settings), outcomes, moments if record else None
+def run_trials(segments: Any, starts: Any, drivers: Any, rules: _core.TrialRules, steps: int) -> Any:
+    """(drivers, starts, fields) outcomes as floats, which stay on the GPU if the drivers' weights were there."""
+    architecture, shape = drivers.architecture, (len(drivers), len(starts))
+    module = module_for(architecture.shape.sizes)
+    outcomes = cuda.cupy().empty((*shape, _core.OUTCOME.itemsize // 4), np.float32)
+    stride = drivers.compressors.shape[-1] * (drivers.compressors.ndim == 2)
+    settings = np.frombuffer(bytes(architecture.native) + bytes(rules), np.uint8)
+    arguments = upload(segments), upload(starts), np.uint64(len(starts)), upload(drivers.compressors), np.uint64(stride)
+    rest = upload(drivers.controllers), upload(settings), outcomes
     for first, end in spans(shape[0] * shape[1], max(_STEPS_AT_ONCE // steps, 256)):
-        runtime.launch(_MODULE, "run_trials", end - first, _THREADS, np.uint64(first), *arguments)
-    return outcomes, moments
+        cuda.launch(module, "run_trials", end - first, _THREADS, np.uint64(first), *arguments, *rest)
+    return like(outcomes, drivers.compressors, drivers.controllers)

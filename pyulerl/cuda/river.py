@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from pyulerl import _core
-from pyulerl.cuda import runtime
-from pyulerl.cuda.runtime import like, spans, upload
+from pyulerl.base import cuda
+from pyulerl.base.cuda import like, spans, upload
 
 _TEAMS, _THREADS = 2, 32
 _ITEMS_AT_ONCE = 500_000
@@ -14,17 +14,22 @@ _ITEMS_AT_ONCE = 500_000
 
 def _launch(kernel: str, size: int, count: int, *arguments: Any) -> None:
     for first, end in spans(count, _ITEMS_AT_ONCE):
-        runtime.launch(
-            ("river", size), kernel, -((first - end) // _TEAMS), _THREADS, np.uint64(first), np.uint64(end), *arguments
+        cuda.launch(
+            ("river", (("WORLD_SIZE", size),)),
+            kernel,
+            -((first - end) // _TEAMS),
+            _THREADS,
+            np.uint64(first),
+            np.uint64(end),
+            *arguments,
         )
 
 
-@runtime.within_memory()
 def landscapes(iotas: Any, filters: Any) -> Any:
     parts = []
-    for part in runtime.slices(iotas, 8 * iotas.shape[-1] ** 2):
+    for part in cuda.slices(iotas, 8 * iotas.shape[-1] ** 2):
         some = upload(iotas[part])
-        activities = runtime.cupy().empty_like(some)
+        activities = cuda.cupy().empty_like(some)
         _launch(
             "settle_landscapes",
             iotas.shape[-1],
@@ -34,16 +39,15 @@ def landscapes(iotas: Any, filters: Any) -> Any:
             activities,
         )
         parts.append(like(activities, iotas, filters))
-    return runtime.joined(parts)
+    return cuda.joined(parts)
 
 
-@runtime.within_memory()
 def play(
     game: _core.Game, size: int, genomes: Any, width: int, *, seeds: Any = None, seed: int = 0, first_stream: int = 0
 ) -> Any:
     """(N, D) genomes -> their ages in the worlds of `seeds`; or without those, the points of each of their attempts."""
     each = _core.ATTEMPTS if seeds is None else len(seeds)
-    results = runtime.cupy().empty((len(genomes), each), np.int32)
+    results = cuda.cupy().empty((len(genomes), each), np.int32)
     arguments = (
         upload(np.frombuffer(bytes(game), np.uint8)),
         upload(genomes),

@@ -1,22 +1,23 @@
 """Gymnasium's two interfaces, single and vector, over one batch of simulations."""
 
+import dataclasses
+import math
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from pyulerl import checks
-from pyulerl.checks import Frames
-from pyulerl.errors import InputError
-
-if TYPE_CHECKING:
-    from pyulerl.viewer.window import Screen
+from pyulerl.base import checks
+from pyulerl.base.checks import Frames
+from pyulerl.base.errors import InputError
 
 MAX_ENVIRONMENTS = 10_000
 RENDER_MODES = ["rgb_array", "human"]
@@ -29,6 +30,8 @@ class Batch(ABC):
     observation_space: gymnasium.Space[Any]
     action_space: gymnasium.Space[Any]
     step_limit: int
+    # The option that sets `step_limit`.
+    LIMIT_OPTION: ClassVar[str]
 
     @abstractmethod
     def __init__(self, count: int, **options: Any) -> None: ...
@@ -55,12 +58,42 @@ class Batch(ABC):
 class _Shared:
     BATCH: ClassVar[type[Batch]]
     metadata: dict[str, Any]
+    _spec: EnvSpec | None = None
 
     def _open(self, count: int, render_mode: str | None, options: dict[str, Any]) -> None:
         self.render_mode = render_mode and checks.choice("render_mode", render_mode, RENDER_MODES)
-        self._screen: Screen | None = None
+        self._screen: Any = None
         self._batch = self.BATCH(count, **options)
-        self._begun = False
+        self._begun, self._limit_was_given = False, options.get(self.BATCH.LIMIT_OPTION) is not None
+        self._step_limit: float = self._batch.step_limit
+
+    def _limit_steps(self, max_episode_steps: int | None) -> None:
+        """Gymnasium's limit takes the place of the default one, and -1 is none. A limit in the options holds too."""
+        if max_episode_steps is not None:
+            limit = (
+                math.inf if max_episode_steps == -1 else checks.whole("max_episode_steps", max_episode_steps, 1, 2**62)
+            )
+            self._step_limit = min(limit, self._step_limit) if self._limit_was_given else limit
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """`gymnasium.make` sets this, and tells an environment of its `max_episode_steps` in no other way.
+
+        A registered limit would not do, since it would cut short the episodes that our own options make longer.
+        """
+        maker = sys._getframe(1)
+        if maker.f_code is gymnasium.make.__code__:
+            asked = maker.f_locals["max_episode_steps"]
+            self._limit_steps(maker.f_locals["env_spec"].max_episode_steps if asked is None else asked)
+        limit = None if self._step_limit == math.inf else int(self._step_limit)
+        self._spec = spec and dataclasses.replace(spec, max_episode_steps=limit)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_screen": None}
 
     def _check_begun(self) -> None:
         if not self._begun:
@@ -105,7 +138,7 @@ class Single(_Shared, gymnasium.Env[Frames, Any]):
         rewards, terminated = self._batch.step(_shaped(action, (2,)))
         self._steps, self._terminated = self._steps + 1, terminated.item()
         observation, info = self._observe()
-        return observation, rewards.item(), self._terminated, self._steps >= self._batch.step_limit, info
+        return observation, rewards.item(), self._terminated, self._steps >= self._step_limit, info
 
     def render(self) -> Any:
         pictures = self._pictures()
@@ -136,9 +169,7 @@ class Vector(_Shared, VectorEnv[Frames, Any, NDArray[Any]]):
         )
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
-        self._step_limit = self._batch.step_limit
-        if max_episode_steps is not None:
-            self._step_limit = min(self._step_limit, checks.whole("max_episode_steps", max_episode_steps, 1, 2**62))
+        self._limit_steps(max_episode_steps)
         self._rngs: dict[int, np.random.Generator] = {}
         self._steps, self._ended, self._all = np.zeros(count, int), np.zeros(count, bool), np.ones(count, bool)
 
@@ -160,6 +191,8 @@ class Vector(_Shared, VectorEnv[Frames, Any, NDArray[Any]]):
             raise InputError(f"a list of seeds, or a reset_mask of booleans, needs {count} entries")
         if not chosen.all():
             self._check_begun()
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
         indices = np.flatnonzero(chosen)
         for index in indices.tolist():
             if seeds[index] is not None or index not in self._rngs:

@@ -1,49 +1,31 @@
 """`pyulerl/Race-v0`"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
-from pyulerl import _core, checks
-from pyulerl.checks import Floats, Frames
+from pyulerl import _core
+from pyulerl.base import checks
+from pyulerl.base.checks import Floats, Frames
+from pyulerl.base.errors import InputError
+from pyulerl.base.hardware import Compute
 from pyulerl.envs.base import RENDER_MODES, Batch, Columns, Single, Vector
-from pyulerl.errors import InputError
-from pyulerl.hardware import Compute
-from pyulerl.mpcnn import FRAME
-from pyulerl.race.courses import SIMULATORS, load_track
-from pyulerl.race.simulator import COLOURS
-from pyulerl.race.track import Circuit, Track, TrackLike
-from pyulerl.race.trials import PAPER_SECONDS, RANDOM_OFFSET_M, RANDOM_TURN_RAD, START_LINE, STEPS_PER_SECOND, Rules
+from pyulerl.race.evaluation import SIMULATORS, load_track
+from pyulerl.simulators import builtin
+from pyulerl.simulators.trials import (
+    PAPER_SECONDS,
+    RANDOM_OFFSET_M,
+    RANDOM_TURN_RAD,
+    STEPS_PER_SECOND,
+    Rules,
+    spaces_for,
+)
+from pyulerl.tracks.track import Circuit, Track, TrackLike
 
-if TYPE_CHECKING:
-    from pyulerl.torcs.cars import TorcsCars
-
-_SENSORS = ("distance_m", "left_m", "speed_kmh", "damage")
+_INFO = ("distance_m", "left_m", "speed_kmh", "damage")
 _METADATA = {"render_modes": RENDER_MODES, "render_fps": STEPS_PER_SECOND}
-
-
-class BuiltInCars:
-    def __init__(self, track: Track, count: int, threads: int) -> None:
-        self.length, self._circuit = track.length, Circuit([track])
-        self._start_line = self._circuit.locate(START_LINE)
-        self._native = _core.Cars(self._circuit.segments, count, threads)
-        self.drive, self.sensors = self._native.drive, self._native.sensors
-
-    def place(self, index: int, place: Sequence[float]) -> None:
-        self._native.place(index, self._start_line if place is START_LINE else self._circuit.locate(place))
-
-    def frames(self) -> Frames:
-        return self._native.frames(False)
-
-    def pictures(self) -> Frames:
-        pictures: Frames = COLOURS[self._native.frames(True)[..., 0]]
-        return pictures
-
-    def close(self) -> None:
-        pass
 
 
 class Races(Batch):
@@ -52,8 +34,11 @@ class Races(Batch):
         track: a name, a file or a layout; in TORCS, also one of its own.
         sim: "builtin", or "torcs", which starts a TORCS for each environment.
         random_starts: start anywhere on the track, up to 3 m aside and 0.1 rad askew.
-        seconds: after which an episode is truncated.
+        seconds: after which an episode is truncated; by default 25.
+        sees: "camera", or "sensors" for SCR's 19 range finders, angle, position and speed.
     """
+
+    LIMIT_OPTION = "seconds"
 
     def __init__(
         self,
@@ -61,44 +46,50 @@ class Races(Batch):
         track: TrackLike = "training",
         sim: str = "builtin",
         random_starts: bool = False,
-        seconds: float = PAPER_SECONDS,
+        seconds: float | None = None,
         threads: int | None = None,
+        sees: str = "camera",
     ) -> None:
-        self.observation_space, self.action_space = Box(0, 255, (*FRAME, 1), np.uint8), Box(-1, 1, (2,), np.float32)
-        self.step_limit, self._random_starts = Rules(seconds).steps, random_starts
+        sees, rules = (
+            checks.choice("sees", sees, ("camera", "sensors")),
+            Rules(PAPER_SECONDS if seconds is None else seconds),
+        )
+        self.observation_space, self.action_space = spaces_for(sees)
+        self.step_limit, self._random_starts = rules.steps, random_starts
         loaded, compute = load_track(track, sim), Compute.of(threads)
-        self._cars: BuiltInCars | TorcsCars
-        if checks.choice("sim", sim, SIMULATORS) == "builtin":
-            self._cars = BuiltInCars(Track.load(loaded), count, compute.threads)
+        self._cars: Any
+        if isinstance(loaded, Track) and checks.choice("sim", sim, SIMULATORS) == "builtin":
+            circuit, self._length = Circuit([loaded]), loaded.length
+            self._cars = builtin.Cars(circuit, circuit.locate(np.zeros((count, 3))), rules, sees, compute.threads)
         else:
             from pyulerl.torcs import cars
 
-            self._cars = cars.TorcsCars(loaded, count, compute.threads)
-        self._sensors: NDArray[np.float64] | None = None
-        self._score = np.zeros(count)
+            self._cars = cars.Cars(loaded, count, rules, sees, compute.threads)
+            self._length = self._cars.length
+        self._progress: NDArray[np.float64] | None = None
+        self._all, self._score = np.arange(count), np.zeros(count)
 
     def begin(self, index: int, rng: np.random.Generator) -> None:
-        place: Sequence[float] = START_LINE
-        if self._random_starts:
-            place = rng.uniform(
-                (0, -RANDOM_OFFSET_M, -RANDOM_TURN_RAD), (self._cars.length, RANDOM_OFFSET_M, RANDOM_TURN_RAD)
-            ).tolist()
-        self._cars.place(index, place)
-        self._sensors = None
+        lowest, highest = (0, -RANDOM_OFFSET_M, -RANDOM_TURN_RAD), (self._length, RANDOM_OFFSET_M, RANDOM_TURN_RAD)
+        self._cars.restart(index, rng.uniform(lowest, highest).tolist() if self._random_starts else None)
+        self._progress = None
 
     def step(self, actions: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         commands: Floats = actions if actions.dtype == np.float32 else checks.floats("the action", actions, (2,))
-        if not self._cars.drive(commands):
+        if not self._cars.drive(self._all, commands):
             raise InputError("the action must be finite")
-        self._sensors, before = self._cars.sensors(), self._score
-        self._score = self._sensors[0] - _core.DAMAGE_COST * self._sensors[3]
+        before = self._score
+        self._read_progress()
         return self._score - before, np.zeros(len(before), bool)
 
-    def observe(self) -> tuple[Frames, Columns]:
-        if self._sensors is None:
-            self._sensors = self._cars.sensors()
-            self._score = self._sensors[0] - _core.DAMAGE_COST * self._sensors[3]
-        return self._cars.frames(), dict(zip(_SENSORS, self._sensors, strict=False))
+    def observe(self) -> tuple[NDArray[Any], Columns]:
+        progress = self._read_progress() if self._progress is None else self._progress
+        return self._cars.observe(self._all), dict(zip(_INFO, progress, strict=False))
+
+    def _read_progress(self) -> NDArray[np.float64]:
+        progress: NDArray[np.float64] = self._cars.progress()
+        self._progress, self._score = progress, progress[0] - _core.DAMAGE_COST * progress[3]
+        return progress
 
     def pictures(self) -> Sequence[Frames]:
         return list(self._cars.pictures())

@@ -8,10 +8,11 @@ import numpy as np
 from gymnasium.spaces import Box, MultiDiscrete
 from numpy.typing import NDArray
 
-from pyulerl import _core, config
-from pyulerl.checks import Frames
+from pyulerl import _core
+from pyulerl.base.checks import Frames
+from pyulerl.base.errors import InputError
+from pyulerl.base.settings import changed
 from pyulerl.envs.base import RENDER_MODES, Batch, Columns, Single, Vector
-from pyulerl.errors import InputError
 from pyulerl.river.config import Rules
 from pyulerl.river.world import MOVES, Fate, Kind, World
 
@@ -27,17 +28,29 @@ class Rivers(Batch):
         **rules: `width`, `size`, `stones`, `traps` and `step_limit`; by default the paper's.
     """
 
+    LIMIT_OPTION = "step_limit"
+
     def __init__(self, count: int, map: World | str | os.PathLike[str] | None = None, **rules: Any) -> None:
-        if isinstance(map, World):
-            rules = {"size": len(map.grid)} | rules
-        given = config.changed(Rules(), rules)
-        self._world = map.copy() if isinstance(map, World) else None if map is None else World.load(map, given.size)
+        self._world = (
+            map.copy() if isinstance(map, World) else None if map is None else World.load(map, rules.get("size"))
+        )
+        if self._world is not None:  # a map has its own size, and its own things
+            rules = {"size": len(self._world.grid), "stones": 0, "traps": 0} | rules
+        given = changed(Rules(), rules)
         if self._world is not None and self._world.fate:
             raise InputError("that world's episode is over; give a fresh one")
         self._terrain, self.step_limit = (given.width, given.stones, given.traps), given.step_limit
         self.observation_space = Box(0, 1, (given.size, given.size, _CARRYING + 1), np.uint8)
         self.action_space = MultiDiscrete([len(MOVES), 3])
-        self._worlds = _core.Worlds(count, given.size)
+        self._sizes = count, given.size
+        self._worlds = _core.Worlds(*self._sizes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_worlds": self._worlds.state}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _worlds=_core.Worlds(*state["_sizes"]))
+        self._worlds.state = state["_worlds"]
 
     def begin(self, index: int, rng: np.random.Generator) -> None:
         if self._world is None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyulerl.checks import Floats
-from pyulerl.evolution.optimiser import Arrays, Optimiser, checked_fitness
+from pyulerl.base.checks import Arrays, Floats
+from pyulerl.evolution.optimiser import Optimiser, checked_fitness
 
 
 @dataclass

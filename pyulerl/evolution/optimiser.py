@@ -3,16 +3,15 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pyulerl import checks
-from pyulerl.checks import Floats
-from pyulerl.errors import InputError
+from pyulerl.base import checks
+from pyulerl.base.checks import Arrays, Floats
+from pyulerl.base.errors import InputError
 
-Arrays = dict[str, NDArray[Any]]
 Seed = int | np.random.SeedSequence | None
 
 MAX_POPULATION = 100_000
@@ -27,29 +26,64 @@ class Optimiser(Protocol):
         """(N,) scores of the last batch, higher being better."""
 
 
-@runtime_checkable
-class Resumable(Protocol):
+class Resumable(ABC):
+    """An optimiser as a run uses it.
+
+    Attributes:
+        ranked: if not 0, only the scores of this many best make a difference to it.
+    """
+
+    ranked = 0
+
+    @property
+    def mean(self) -> Floats | None:
+        """The middle of its search, where it has one."""
+        return None
+
+    @abstractmethod
+    def ask(self) -> Floats: ...
+
+    @abstractmethod
+    def tell(self, fitness: ArrayLike) -> None: ...
+
+    @abstractmethod
     def state(self) -> Arrays: ...
 
+    @abstractmethod
     def restore(self, state: Mapping[str, NDArray[Any]]) -> None: ...
+
+
+class StreamSeed(int):
+    """A seed that any library takes: under 2³¹, and not 0. Our optimisers draw from the whole `stream` behind it."""
+
+    stream: np.random.SeedSequence
+
+    @classmethod
+    def of(cls, stream: np.random.SeedSequence) -> Self:
+        seed = cls(int(stream.generate_state(1)[0]) % (2**31 - 1) + 1)
+        seed.stream = stream
+        return seed
 
 
 def checked_fitness(fitness: ArrayLike, count: int) -> tuple[NDArray[np.float64], int]:
     """Scores with NaN turned into -inf, so that it ranks last; and how many those were."""
-    scores = checks.floats("fitness", fitness, (count,), batch=False, finite=False, dtype=np.float64)
+    given = checks.as_array("fitness", fitness)
+    scores = checks.floats(
+        "fitness", given * 1 if given.dtype == bool else given, (count,), batch=False, finite=False, dtype=np.float64
+    )
     invalid = int(np.count_nonzero(np.isnan(scores)))
     if invalid == count:
         raise InputError("every fitness in this generation is NaN")
     return (np.fmax(scores, -np.inf) if invalid else scores), invalid
 
 
-def per_gene(name: str, value: ArrayLike, dimensions: int) -> Floats:
+def per_gene(name: str, value: ArrayLike, dimensions: int, dtype: type = np.float32) -> NDArray[Any]:
     """One number for all genes, or one for each, as (D,)."""
     shape = (dimensions,) if np.ndim(value) else ()
-    return np.broadcast_to(checks.floats(name, value, shape, batch=False), dimensions)
+    return np.broadcast_to(checks.floats(name, value, shape, batch=False, dtype=dtype), dimensions)
 
 
-class PopulationOptimiser(ABC):
+class PopulationOptimiser(Resumable):
     """Holds the next batch in `_genomes`, and its own random stream."""
 
     _STATE: ClassVar[tuple[str, ...]] = ("_genomes",)
@@ -57,8 +91,11 @@ class PopulationOptimiser(ABC):
 
     def __init__(self, dimensions: int, population: int, seed: Seed) -> None:
         self.population = checks.whole("population", population, 4, MAX_POPULATION)
-        self.dimensions = checks.whole("dimensions", dimensions, 1, MAX_GENES // self.population)
-        if seed is not None and not isinstance(seed, np.random.SeedSequence):
+        self.dimensions = checks.whole("dimensions", dimensions, 1, MAX_GENES)
+        checks.whole("the population times its genes", self.population * self.dimensions, 1, MAX_GENES)
+        if isinstance(seed, StreamSeed):
+            seed = seed.stream
+        elif seed is not None and not isinstance(seed, np.random.SeedSequence):
             seed = checks.whole("seed", seed, 0, checks.MAX_SEED)
         self._rng = np.random.default_rng(seed)
         self._asked = False

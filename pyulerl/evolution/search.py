@@ -1,48 +1,60 @@
-"""The settings that name an optimiser."""
+"""The settings that name an optimiser, and the one place where optimisers are made."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from msgspec import Meta
+from numpy.typing import ArrayLike
 
-from pyulerl.config import Population, Probability, Scale, Settings
-from pyulerl.evolution.cmaes import CMAES
-from pyulerl.evolution.cosyne import CoSyNE
+from pyulerl.base.parts import OptimiserName, asked_for, required_keywords
+from pyulerl.base.settings import Idle, Population, Probability, Scale, Settings
+from pyulerl.evolution.optimiser import Resumable, StreamSeed
+from pyulerl.evolution.wrappers import resumable
+
+_Count = Annotated[int, Meta(ge=0, le=100_000)]
 
 
 class Search(Settings, frozen=True, kw_only=True):
-    """`initial_range` is half the width of CoSyNE's first weights, or CMA-ES's first step."""
+    """An optimiser gets those of the settings after `population` that its `make` asks for."""
 
-    optimiser: Literal["cosyne", "cma-es", "diagonal-cma-es"] = "cosyne"
+    optimiser: OptimiserName = OptimiserName("cosyne")
     population: Population = 100
-    initial_range: Scale = 1.0
     mutation_rate: Probability = 0.8
     mutation_scale: Scale = 0.3
     mutate: Literal["one", "each"] = "one"
     mirrored: bool = False
     learning_rate: Probability = 1.0
+    elites: _Count = 0
+    parents: _Count = 0
+    patience: _Count = 0
+    reverse_children: bool = False
 
-    def begin(self, centre: ArrayLike, ranges: NDArray[np.float64], seed: np.random.SeedSequence) -> CoSyNE | CMAES:
-        """`ranges` takes the place of `initial_range`, with a value for each gene."""
-        if self.optimiser == "cosyne":
-            return CoSyNE(
-                len(ranges),
-                population=self.population,
-                centre=centre,
-                initial_range=ranges,
-                mutation_rate=self.mutation_rate,
-                mutation_scale=self.mutation_scale,
-                mutate=self.mutate,
-                seed=seed,
-            )
-        diagonal = self.optimiser == "diagonal-cma-es"
-        return CMAES(
-            len(ranges),
-            population=self.population,
-            mean=centre,
-            step=ranges,
-            diagonal=diagonal,
-            mirrored=self.mirrored,
-            learning_rate=self.learning_rate,
-            seed=seed,
-        )
+    def begin(self, mean: ArrayLike, step: ArrayLike, stream: np.random.SeedSequence, **instead: Any) -> Resumable:
+        """`mean` and `step` are (D,), or one of them a number. `instead` holds other values for settings."""
+        make, (means, steps) = self.optimiser.load(), np.array(np.broadcast_arrays(mean, step), np.float64)
+        offered = msgspec.structs.asdict(self) | {"scatter": True} | instead
+        with self.optimiser.blame:
+            made = make(means, steps, self.population, StreamSeed.of(stream), **asked_for(make, offered))
+        return resumable(made, f"the optimiser {self.optimiser}", len(means))
+
+    def check(self, step: ArrayLike) -> None:
+        """Refuses now what would fail only when its stage begins. A user's optimiser is not made until then."""
+        if self.optimiser.is_users:
+            make = self.optimiser.load()
+            with self.optimiser.blame:
+                asked_for(make, dict.fromkeys(("scatter", *self.__struct_fields__)))
+        else:
+            self.begin(0.0, step, np.random.SeedSequence(0))
+
+    def takes(self, setting: str) -> bool:
+        make = self.optimiser.load()
+        with self.optimiser.blame:
+            return setting in required_keywords(make)
+
+    def idle(self, table: str) -> Idle:
+        for name in Search.__struct_fields__[2:]:
+            if not self.takes(name):
+                yield f"{table}.{name}", f"the optimiser {self.optimiser} does not use it"
+            elif name in ("mutate", "mutation_scale") and self.mutation_rate == 0:
+                yield f"{table}.{name}", "mutation_rate is 0"

@@ -1,7 +1,6 @@
-"""The race's method on any Gymnasium environment that shows pictures."""
+"""The race's method, or an agent of your own, in any Gymnasium environment."""
 
-from pyulerl.gym.agent import Policy
-from pyulerl.gym.run import GymRun, Recording
-from pyulerl.gym.task import TASK, resume, train
+from pyulerl.gym.run import GymRun, Policy, Recording
+from pyulerl.gym.task import resume, train
 
-__all__ = ["TASK", "GymRun", "Policy", "Recording", "resume", "train"]
+__all__ = ["GymRun", "Policy", "Recording", "resume", "train"]

@@ -1,105 +1,136 @@
 """The settings of a run on a Gymnasium environment."""
 
-import math
+import functools
+import sys
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from pyulerl import checks
-from pyulerl.compression import QUICK_COMPRESSION, Compression
-from pyulerl.config import Config, Generations, Scale, Settings, Table, Weights
-from pyulerl.errors import InputError
-from pyulerl.evolution.search import Search
-from pyulerl.mpcnn import MAX_UNITS, Shape
+from pyulerl import _core
+from pyulerl.acting.compression import QUICK_COMPRESSION, Compression
+from pyulerl.acting.config import Acting, ActingConfig
+from pyulerl.base import checks
+from pyulerl.base.errors import InputError
+from pyulerl.base.parts import Part
+from pyulerl.base.settings import Generations, Idle, Settings, Values
+from pyulerl.networks.adapters import Adapter, Spaces
+from pyulerl.networks.mpcnn import Shape
+from pyulerl.networks.recurrent import Architecture
 
 MAX_STEPS, MAX_EPISODES = 10_000_000, 100_000
 Episodes = Annotated[int, Meta(ge=1, le=1000)]
 
 
-class Spaces(Settings, frozen=True, kw_only=True):
-    """What the environment shows and takes. It is read from the environment, so that a run opens without it.
+class EnvName(Part):
+    """An id, or the name of a function that makes the environment."""
 
-    Attributes:
-        frame, brightest: the shape of an observation, and its value for white.
-        choices, first_choice: of a Discrete action; `choices` is 0 for a Box.
-        action, low, high: the shape of a Box action, and its bounds as flat lists.
-    """
+    NOUN = "environment"
 
-    frame: tuple[int, ...] = ()
-    brightest: float = 255.0
-    choices: Annotated[int, Meta(ge=0, le=MAX_UNITS)] = 0
-    first_choice: int = 0
-    action: tuple[int, ...] = ()
-    low: Annotated[Weights, Meta(max_length=MAX_UNITS)] = ()
-    high: Weights = ()
+    @classmethod
+    def spelled(cls, name: str) -> str:
+        return name
 
-    def __post_init__(self) -> None:
-        if (self.low or self.high) and not len(self.low) == len(self.high) == math.prod(self.action):
-            raise InputError(f"an action of shape {self.action} does not fit its bounds")
+    @staticmethod
+    def name_of(value: Any) -> str:
+        inner = value.func if isinstance(value, functools.partial) else value
+        return str(getattr(inner, "__name__", type(inner).__name__))
 
     @property
-    def outputs(self) -> int:
-        return self.choices or len(self.low)
+    def is_users(self) -> bool:
+        return ":" in self and not self.startswith("pyulerl.envs:")
+
+    def _imported(self) -> Any:
+        raise InputError(f"a run keeps the id of its environment; only a function can be passed again, not {self!r}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker gets what the id means here, where a script may have registered it."""
+        registry = getattr(sys.modules.get("gymnasium"), "registry", {})
+        versions = [spec for key, spec in registry.items() if self in (key, key.rpartition("-v")[0])]
+        if self.is_given or not versions:
+            return super().__reduce__()
+        return self.standing_for(max(versions, key=lambda spec: spec.version or 0)).__reduce__()
 
 
 class Networks(Shape, frozen=True, kw_only=True):
     activation: Literal["tanh", "relu"] = "tanh"
-    hidden: Annotated[int, Meta(ge=1, le=MAX_UNITS)] = 3
+    hidden: Annotated[int, Meta(ge=1, le=_core.MOST_UNITS)] = 3
 
     @property
     def compressor(self) -> Shape:
         return Shape(size=self.size, maps=self.maps, features=self.features, filters=self.filters, pools=self.pools)
 
 
-class Compressor(Compression, frozen=True, kw_only=True):
+class GymCompression(Compression, frozen=True, kw_only=True):
     frames: Annotated[int, Meta(ge=2, le=400)] = 40
     episodes: Episodes = 4
 
 
-class Controller(Search, frozen=True, kw_only=True):
+class Playing(Acting, frozen=True, kw_only=True):
     episodes: Episodes = 1
     judged_episodes: Episodes = 6
-    interleave_every: Annotated[int, Meta(ge=0, le=1000)] = 0
-    compressor_step: Scale = 0.1
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         checks.whole("the population times its episodes", self.population * self.episodes, 1, MAX_EPISODES)
 
 
-class Episode(Settings, frozen=True, kw_only=True):
+class WarmUp(Playing, frozen=True, kw_only=True):
+    generations: Generations = 100
+
+
+class EpisodeLimits(Settings, frozen=True, kw_only=True):
     """When an episode is cut short: after `steps`, or after `patience` steps without a positive reward."""
 
     steps: Annotated[int, Meta(ge=1, le=MAX_STEPS)] = 1000
     patience: Annotated[int, Meta(ge=0, le=MAX_STEPS)] = 0
 
 
-class GymConfig(Config, frozen=True, kw_only=True):
-    """With `from_factory`, `env` is only the name of the function that the run was given."""
+class GymConfig(ActingConfig, frozen=True, kw_only=True):
+    """
+    Attributes:
+        from_factory: `env` is only the name of the function that the run was given.
+        registered_by_caller: the id had its meaning from the program that began the run.
+    """
 
-    task: Literal["gym"] = "gym"
     generations: Generations = 30
-    env: str = ""
+    env: EnvName = EnvName("")
     from_factory: bool = False
+    registered_by_caller: bool = False
     options: dict[str, Any] = msgspec.field(default_factory=dict)
     plane: Literal["grey", "saturation"] = "grey"
     networks: Networks = Networks()
-    compressor: Compressor = Compressor()
-    controller: Controller = Controller()
-    episode: Episode = Episode()
+    compressor: GymCompression = GymCompression()
+    warm_up: Annotated[tuple[WarmUp, ...], Meta(max_length=20)] = ()
+    controller: Playing = Playing()
+    episode: EpisodeLimits = EpisodeLimits()
     spaces: Spaces = Spaces()
 
     @property
     def label(self) -> str:
-        return self.env
+        return str(self.env)
 
     @property
-    def controller_size(self) -> int:
-        features, hidden = self.networks.features, self.networks.hidden
-        return hidden * (features + hidden + 1) + self.spaces.outputs * (hidden + 1)
+    def offered_to_agent(self) -> Values:
+        networks = self.networks
+        sizes = {"inputs": networks.features, "hidden": networks.hidden, "outputs": self.spaces.outputs}
+        return msgspec.structs.asdict(networks) | {
+            "architecture": Architecture(shape=networks.compressor, activation=networks.activation, **sizes),  # type: ignore[arg-type]
+            "adapter": Adapter(self.spaces, self.plane, networks.size),
+        }
+
+    def idle(self) -> Idle:
+        yield from super().idle()
+        yield from self.idle_for_agent("networks", self.networks)
+        if not self.has_compressor:
+            yield "plane", f"the agent {self.agent} gets the observations as they are"
+        elif self.spaces.axes and dict(zip(self.spaces.axes, self.spaces.frame, strict=False)).get("c", 1) == 1:
+            yield "plane", "the pictures have no colour"
+        if self.episode.patience >= self.episode.steps:
+            yield "episode.patience", "episode.steps ends each episode first"
 
 
-RECIPES: dict[str, Table] = {
+RECIPES: dict[str, Values] = {
     "best": {
         "compressor": QUICK_COMPRESSION,
         "controller": {"optimiser": "cma-es", "population": 16},

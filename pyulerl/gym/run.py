@@ -1,32 +1,41 @@
-"""A stored run on a Gymnasium environment. Only `episodes` makes the environment, or imports anything of it."""
+"""A stored run on a Gymnasium environment. Only playing makes the environment, or imports anything of it."""
 
 import io
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
-from pyulerl import checks
-from pyulerl.checks import Floats, Frames
-from pyulerl.compression import COMPRESSOR
-from pyulerl.gym.agent import Policy
-from pyulerl.gym.config import MAX_EPISODES, MAX_STEPS, Episode, GymConfig
-from pyulerl.gym.episodes import RECORDED_SIDE, Player, Weights
-from pyulerl.gym.workers import Factory, Workers
-from pyulerl.hardware import Compute
-from pyulerl.mpcnn import MPCNN, unit_length
+from pyulerl.acting.genomes import ActingRun
+from pyulerl.base import checks
+from pyulerl.base.checks import Floats, Frames
+from pyulerl.base.errors import InputError
+from pyulerl.base.hardware import Compute
+from pyulerl.gym.config import MAX_EPISODES, MAX_STEPS, EnvName, EpisodeLimits, GymConfig
+from pyulerl.gym.copies import RECORDED_SIDE, agent_of, copies
+from pyulerl.gym.objective import TEST_SEEDS
+from pyulerl.networks.mpcnn import MPCNN, unit_length
 from pyulerl.runs import files
-from pyulerl.runs.run import TRAJECTORY, Run
+from pyulerl.runs.stored import TRAJECTORY
+from pyulerl.simulators import rollout
 
-CONTROLLER = "controller"
-# Training resets the environment only with seeds from this one up.
-TEST_SEEDS = 1_000_000
+Factory = Callable[..., Any]
 TEST_STEPS = 100_000
 
 
-def weights_of(config: GymConfig, compressor: Floats, genome: Floats) -> Weights:
-    """A genome is a controller, followed by its own compressor if training is interleaved."""
-    controller, own = np.split(genome, [config.controller_size])
-    return Weights(own if len(own) else compressor, controller)
+class Policy(rollout.Policy):
+    """`policy(observation) -> action`. It remembers earlier observations until `reset`."""
+
+    def __call__(self, observation: Any) -> Any:
+        if self._agent.spaces is None:
+            action = self._act(np.asarray(observation)[None], rollout.ONLY_ROW)[0]
+            return action if action.ndim else action.item()
+        from pyulerl.simulators.gym_episode import batch_of_one, only_action
+
+        seen, taken = self._agent.spaces
+        with self._agent.blame:
+            return only_action(taken, self._act(batch_of_one(seen, observation), rollout.ONLY_ROW.copy()))
 
 
 class Recording(NamedTuple):
@@ -46,27 +55,10 @@ class Recording(NamedTuple):
     total: float
 
 
-class GymRun(Run[GymConfig]):
-    CONFIG_TYPE = GymConfig
-
-    @property
-    def compressor(self) -> Floats:
-        return self._weights().compressor
-
-    @property
-    def champion(self) -> Floats:
-        """The champion's controller."""
-        return self._weights().controller
-
-    def genome_size(self, stage: str) -> int:
-        config = self.config
-        if stage == COMPRESSOR:
-            return config.networks.weights
-        return config.controller_size + bool(config.controller.interleave_every) * config.networks.weights
-
+class GymRun(ActingRun[GymConfig]):
     def policy(self) -> Policy:
         """The champion with a fresh memory: `policy(observation) -> action`."""
-        return Policy(self.config, *self._weights())
+        return Policy(agent_of(self.config), self.genome())
 
     def episodes(
         self,
@@ -83,9 +75,10 @@ class GymRun(Run[GymConfig]):
         """
         count = checks.whole("episodes", count, 1, MAX_EPISODES)
         seeds = range(checks.whole("seed", seed, 0, TEST_SEEDS - count), seed + count)
-        weights, limits = self._weights(), Episode(steps=checks.whole("steps", steps, 1, MAX_STEPS))
-        with Workers(self.config, env, Compute.of(threads).threads) as workers:
-            outcomes = workers.map(Player.score, [(weights, each, limits) for each in seeds])
+        genome, limits = self.genome(), EpisodeLimits(steps=checks.whole("steps", steps, 1, MAX_STEPS))
+        config = self.config if env is None else msgspec.structs.replace(self.config, env=EnvName.of(env, trusted=True))
+        with copies(config, Compute.of(threads).threads) as workers:
+            outcomes = workers.map("score", [(genome, each, limits) for each in seeds])
         return [
             {"seed": each, "reward": outcome.reward, "steps": outcome.steps, "ending": outcome.ending}
             for each, outcome in zip(seeds, outcomes, strict=True)
@@ -95,11 +88,19 @@ class GymRun(Run[GymConfig]):
         """`step` counts the rows of `trajectory["reward"]`."""
         columns, networks = self.trajectory, self.config.networks
         step = checks.whole("step", step, 0, len(columns["reward"]) - 1)
+        if "pictures" not in columns:
+            raise InputError(f"{self.config.env} shows no pictures; its episode is in run.trajectory")
         with files.reading(self.path / TRAJECTORY):
             view, plane = map(self._picture, (2 * step, 2 * step + 1))
-        maps = MPCNN(self.compressor, networks.activation, networks.compressor).feature_maps(plane)
-        total = float(columns["reward"][: step + 1].sum())
-        return Recording(view, plane, maps, unit_length(maps[-1].ravel()), columns["outputs"][step], total)
+        maps = (
+            MPCNN(self.compressor, networks.activation, networks.compressor).feature_maps(plane)
+            if len(self.compressor)
+            else []
+        )
+        features = unit_length(maps[-1].ravel()) if maps else np.zeros(0, np.float32)
+        return Recording(
+            view, plane, maps, features, columns["outputs"][step], float(columns["reward"][: step + 1].sum())
+        )
 
     def _picture(self, index: int) -> Frames:
         from PIL import Image
@@ -109,7 +110,3 @@ class GymRun(Run[GymConfig]):
             if max(image.size) > RECORDED_SIDE:
                 raise ValueError("a picture claims to be too large")
             return np.asarray(image)
-
-    def _weights(self) -> Weights:
-        genome = self.champion_of(CONTROLLER)
-        return weights_of(self.config, self.champion_of(COMPRESSOR), genome)

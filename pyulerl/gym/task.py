@@ -1,111 +1,109 @@
 """The method on a Gymnasium environment, which is named by its id or given as a function that makes it."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from pyulerl import tasks
-from pyulerl.compression import COMPRESSOR
-from pyulerl.config import Table
-from pyulerl.errors import InputError
-from pyulerl.evolution import Champions, Stage
-from pyulerl.evolution.optimiser import Arrays
+from pyulerl.acting.config import LAST
+from pyulerl.acting.genomes import parts_before
+from pyulerl.acting.stages import ActingTask, for_agent
+from pyulerl.base.checks import Arrays, PathLike
+from pyulerl.base.errors import InputError
+from pyulerl.base.hardware import Compute
+from pyulerl.base.settings import Values
+from pyulerl.base.tables import number
+from pyulerl.evolution import Champions
+from pyulerl.gym import options
 from pyulerl.gym.config import RECIPES, GymConfig
-from pyulerl.gym.episodes import Player
-from pyulerl.gym.run import CONTROLLER, GymRun, weights_of
-from pyulerl.gym.stages import Stages
-from pyulerl.gym.workers import Factory, Workers, name_of
-from pyulerl.hardware import Compute
-from pyulerl.reports import page
-from pyulerl.runs.sets import RunSet
-from pyulerl.runs.task import PathLike, Task
+from pyulerl.gym.copies import agent_of, copies
+from pyulerl.gym.objective import GymObjective
+from pyulerl.gym.run import Factory, GymRun
+from pyulerl.runs import launching
+from pyulerl.runs.finding import newest
+from pyulerl.runs.tasks import Results
 
 
-class GymTask(Task[GymConfig, GymRun]):
-    NAME = "gym"
-    RECIPES = RECIPES
-    config_type = GymConfig
-    run_type = GymRun
+class GymTask(ActingTask[GymConfig, GymRun]):
+    name, agent_settings = "gym", ("networks", "plane")
+    recipes, config_type, run_type = RECIPES, GymConfig, GymRun
 
-    def __init__(self, factory: Factory | None = None) -> None:
-        self._factory = factory
+    def self_contained(self, table: Values, beside: Path) -> Values:
+        if isinstance(table.get("options"), dict):
+            table = table | {"options": options.stored(table["options"])}
+        if "env" in table:
+            table = {"from_factory": table["env"].is_given} | table
+        return super().self_contained(table, beside)
 
-    def self_contained(self, table: Table, beside: Path) -> Table:
-        return table
+    def recipe(self, name: str, chosen: Values) -> Values:
+        return for_agent(RECIPES[name], chosen, {})
 
-    def configure(self, file: PathLike | None = None, **settings: Any) -> GymConfig:
-        config = super().configure(file, **settings)
-        if not config.env.strip():
+    def upgraded(self, table: Values) -> Values:
+        """Format 1 told the axes of a picture from their lengths."""
+        spaces = table.get("spaces", {})
+        if not isinstance(spaces, dict) or "axes" in spaces or not (frame := spaces.get("frame")):
+            return table
+        return table | {
+            "spaces": spaces | {"axes": "yx" if len(frame) == 2 else "yxc" if frame[2] in (1, 3, 4) else "cyx"}
+        }
+
+    def completed(self, config: GymConfig) -> GymConfig:
+        if not config.env:
             raise InputError("name an environment, such as CarRacing-v3")
-        try:
-            msgspec.toml.encode(config.options)
-        except TypeError as error:
-            raise InputError(f"options are stored as TOML, so other values belong in a factory: {error}") from None
-        config = msgspec.structs.replace(
-            config, env=config.env.strip(), options=msgspec.toml.decode(msgspec.toml.encode(config.options))
-        )
-        with Workers(config, self._factory, 1) as workers:
-            return msgspec.structs.replace(config, spaces=workers.spaces())
+        config = msgspec.structs.replace(config, registered_by_caller=False)
+        with copies(config, 1, is_new=True) as workers:
+            ((spaces, is_callers),) = workers.map("describe", [(config.has_compressor,)])
+            config = msgspec.structs.replace(config, spaces=spaces, registered_by_caller=is_callers)
+            self.check_with(config, agent_of(config, workers))
+        return config
 
     def check_ready(self, config: GymConfig, compute: Compute) -> None:
         if compute.on_gpu:
             raise InputError("environments run on the CPU, and take nearly all the time; leave out the device cuda")
 
-    def stages(
-        self, config: GymConfig, champions: Mapping[str, Champions], compute: Compute
-    ) -> Generator[Stage, None, None]:
-        with Workers(config, self._factory, compute.threads) as workers:
-            stages = Stages(config, workers, compute)
-            yield stages.compressor()
-            yield stages.controller(champions[COMPRESSOR].genomes[-1])
-
-    def last_stage(self, config: GymConfig) -> str:
-        return CONTROLLER
+    def objective(self, config: GymConfig, compute: Compute) -> GymObjective:
+        return GymObjective(config, compute)
 
     def conclude(
         self, config: GymConfig, champions: Mapping[str, Champions], compute: Compute
-    ) -> tuple[dict[str, Any], Arrays]:
-        weights = weights_of(config, champions[COMPRESSOR].genomes[-1], champions[CONTROLLER].genomes[-1])
-        with Workers(config, self._factory, 1) as workers:
-            return {"fitness": champions[CONTROLLER].best}, workers.map(Player.record, [(weights, 0)])[0]
+    ) -> tuple[Results, Arrays]:
+        with copies(config, 1) as workers:
+            return {"fitness": champions[LAST].best}, workers.map(
+                "record", [(parts_before(config, champions).whole, 0)]
+            )[0]
+
+    def evaluate(self, run: GymRun, compute: Compute) -> list[Results]:
+        self.check_ready(run.config, compute)
+        return run.episodes(threads=compute.threads)
 
     def describe(self, summary: Mapping[str, Any]) -> str:
-        return "mean reward {fitness:.5g} in training's episodes".format(**summary)
+        return f"fitness {number(summary['fitness'])} in the episodes that picked it"
 
-    def tabulate(self, summaries: Sequence[Mapping[str, Any]]) -> page.Table:
-        return page.spread_table(summaries, ["fitness"])
+    def add_figures(self, page: Any, runs: Sequence[GymRun]) -> None:
+        from pyulerl.gym import figures
+
+        figures.add_to(page, runs)
+
+    def viewer(self, run: GymRun) -> str:
+        return "pyulerl.viewer.gym_view:GymView" if run.config.spaces.axes else super().viewer(run)
 
 
 TASK = GymTask()
 
 
 def train(env: str | Factory, recipe: str | None = None, **settings: Any) -> Any:
-    """Evolves an agent for an environment with image observations and Box or Discrete actions, and returns its run.
+    """Evolves an agent for an environment, and returns its run.
 
     Args:
         env: a Gymnasium id; or a function that returns a new environment, which is called in each worker process.
-        **settings: as for `race.train`. `options` are the arguments of `gymnasium.make`, or of the function.
+        **settings: as for `pyulerl.train`. `options` are the arguments of `gymnasium.make`, or of the function.
     """
-    if isinstance(env, str):
-        return TASK.train(recipe, env=env, from_factory=False, **settings)
-    if not callable(env):
+    if not (isinstance(env, str) or callable(env)):
         raise InputError(f"env must be an id, or a function that makes the environment, not {type(env).__name__}")
-    if settings.get("runs") is not None:
-        raise InputError(
-            "a set of runs needs an id, such as my_module:MyEnv-v0; with a function, train each seed in turn"
-        )
-    return GymTask(env).train(recipe, env=name_of(env), from_factory=True, **settings)
+    return launching.train(settings.pop("task", "gym"), recipe, env=env, **settings)
 
 
-def resume(
-    path: PathLike | None,
-    env: Factory,
-    *,
-    generations: int | None = None,
-    threads: int | None = None,
-    progress: bool = False,
-) -> GymRun | RunSet[GymRun]:
+def resume(path: PathLike | None, env: Factory, **settings: Any) -> Any:
     """Like `pyulerl.resume`, for a run that was trained with the function `env`."""
-    return GymTask(env).finish(tasks.load(path, task="gym"), generations, Compute.of(threads), progress)
+    return launching.resume(newest("gym") if path is None else path, env=env, **settings)

@@ -2,22 +2,20 @@
 
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta
 
-from pyulerl import _core, checks
-from pyulerl.compression import QUICK_COMPRESSION, Compression
-from pyulerl.config import Config, Generations, Probability, Scale, Settings, Table, Weights
-from pyulerl.errors import InputError
-from pyulerl.evolution.search import Search
-from pyulerl.race.driver import BEST_DESIGN, Design
-from pyulerl.race.trials import MAX_SECONDS, PAPER_SECONDS, Rules
+from pyulerl.acting.compression import QUICK_COMPRESSION, Compression
+from pyulerl.acting.config import LAST, Acting, ActingConfig, Count
+from pyulerl.base import checks
+from pyulerl.base.settings import Generations, Idle, Probability, Settings, Values
+from pyulerl.race.driver import Design
+from pyulerl.simulators.trials import MAX_SECONDS, PAPER_SECONDS, Rules
 
 MAX_TRIALS_A_GENERATION = 1_000_000
-Count = Annotated[int, Meta(ge=0, le=1000)]
+_OF_RANDOM_STARTS = ("random_tracks", "run_up_m", "enough_kmh", "failure_m")
 
 
-class Compressor(Compression, frozen=True, kw_only=True):
+class RaceCompression(Compression, frozen=True, kw_only=True):
     frames: Annotated[int, Meta(ge=1, le=200)] = 20
     frame_offset_m: Annotated[float, Meta(ge=0, le=18)] = 4.0
     frame_turn_rad: Annotated[float, Meta(ge=0, le=3.15)] = 0.3
@@ -35,12 +33,9 @@ class Trial(Settings, frozen=True, kw_only=True):
         return Rules(self.seconds, self.stop_on_damage, self.stall_seconds, self.stray_m)
 
 
-class Driving(Search, frozen=True, kw_only=True):
+class Driving(Acting, frozen=True, kw_only=True):
     """A stage that is scored by driving. docs/settings.md explains each setting."""
 
-    joint: bool = False
-    compressor_step: Scale = 0.1
-    interleave_every: Count = 0
     jittered_starts: Count = 0
     random_starts: Count = 0
     random_tracks: Count = 0
@@ -52,14 +47,16 @@ class Driving(Search, frozen=True, kw_only=True):
     pitch_spread: Annotated[float, Meta(ge=0, le=0.02)] = 0.0
 
     def __post_init__(self) -> None:
-        if self.joint and self.interleave_every:
-            raise InputError("joint and interleave_every both evolve the compressor; give them a stage each")
+        super().__post_init__()
         starts = self.random_starts + self.jittered_starts
         checks.whole("the population times its starts", self.population * starts, 0, MAX_TRIALS_A_GENERATION)
 
-    @property
-    def moves_compressor(self) -> bool:
-        return self.joint or self.interleave_every > 0
+    def idle(self, table: str) -> Idle:
+        yield from super().idle(table)
+        if not self.random_starts:
+            yield from ((f"{table}.{key}", "random_starts is 0") for key in ("random_share", *_OF_RANDOM_STARTS))
+        elif not self.random_share:
+            yield from ((f"{table}.{key}", "random_share is 0") for key in _OF_RANDOM_STARTS)
 
     @property
     def noisy(self) -> bool:
@@ -72,37 +69,35 @@ class WarmUp(Driving, frozen=True, kw_only=True):
     generations: Generations = 100
 
 
-class RaceConfig(Config, frozen=True, kw_only=True):
-    """`start_from` is a controller and then a compressor; it takes the place of the compressor's stage."""
-
-    task: Literal["race"] = "race"
+class RaceConfig(ActingConfig, frozen=True, kw_only=True):
     generations: Generations = 300
     track: Annotated[tuple[str, ...], Meta(min_length=1, max_length=100)] = ("training",)
     sim: Literal["builtin", "torcs"] = "builtin"
-    start_from: Weights = ()
     driver: Design = Design()
-    compressor: Compressor = Compressor()
+    compressor: RaceCompression = RaceCompression()
     warm_up: Annotated[tuple[WarmUp, ...], Meta(max_length=20)] = ()
     controller: Driving = Driving()
     trial: Trial = Trial()
 
-    def __post_init__(self) -> None:
-        size = self.driver.controller_size + _core.COMPRESSOR_WEIGHTS
-        if len(self.start_from) not in (0, size):
-            raise InputError(f"start_from has {len(self.start_from)} weights, and a driver of this design has {size}")
-
     @property
     def label(self) -> str:
-        return self.recipe + " in TORCS" * (self.sim == "torcs")
+        words = [self.recipe] if self.agent == "cnn-rnn" else [f"{self.agent.rpartition(':')[2]},", self.recipe]
+        return " ".join([*words, "in TORCS"] if self.sim == "torcs" else words)
 
-    @property
-    def driving_stages(self) -> dict[str, Driving]:
-        return {f"warm-up-{number}": stage for number, stage in enumerate(self.warm_up, 1)} | {
-            "controller": self.controller
-        }
+    def idle(self) -> Idle:
+        yield from super().idle()
+        yield from self.idle_for_agent("driver", self.driver)
+        if not self.driver.senses_speed:
+            yield "driver.knows_engine", "driver.senses_speed is false"
+        if self.sim == "torcs" and not self.controller.random_starts:
+            yield from ((f"{LAST}.{key}", "TORCS's car does not vary") for key in ("car_spread", "pitch_spread"))
+        if getattr(self.agent.load(), "sees", "camera") == "sensors":
+            yield from ((f"{table}.pitch_spread", "the agent has no camera") for table in self._stage_names("warm_up."))
+        if self.trial.stall_seconds >= self.trial.seconds:
+            yield "trial.stall_seconds", "trial.seconds ends each trial first"
 
 
-_BEST_STAGE: Table = {
+_BEST_STAGE: Values = {
     "optimiser": "diagonal-cma-es",
     "population": 32,
     "learning_rate": 0.4,
@@ -119,18 +114,18 @@ _BEST_STAGE: Table = {
 }
 _BEST_GENERATIONS = 1500
 
-RECIPES: dict[str, Table] = {
+RECIPES: dict[str, Values] = {
     "best": {
         "generations": _BEST_GENERATIONS,
-        "driver": msgspec.to_builtins(BEST_DESIGN),
+        "driver": {"symmetric": True, "senses_speed": True, "knows_engine": True},
         "compressor": QUICK_COMPRESSION,
         "controller": _BEST_STAGE,
     },
     "paper": {},
 }
 # In TORCS, `best` tunes a driver that has first learnt in the built-in simulator.
-BEST_WARM_UP: Table = _BEST_STAGE | {"generations": _BEST_GENERATIONS}
-BEST_IN_TORCS: Table = {
+BEST_WARM_UP: Values = _BEST_STAGE | {"generations": _BEST_GENERATIONS}
+BEST_IN_TORCS: Values = {
     "generations": 200,
     "controller": {
         "population": 16,

@@ -1,28 +1,47 @@
-"""Drivers: their design and their weights."""
+"""Drivers: how the built-in one is designed, and any of them as a function of one observation."""
 
-from dataclasses import dataclass
-from typing import Literal
+import contextlib
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
+import msgspec
+import numpy as np
+from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from pyulerl import _core, _steps, checks
-from pyulerl.checks import Floats, Frames
-from pyulerl.config import Settings
-from pyulerl.mpcnn import FRAME, activation_code
+from pyulerl import _core
+from pyulerl.base import checks
+from pyulerl.base.checks import Floats, Frames, Rows
+from pyulerl.base.errors import InputError
+from pyulerl.base.parts import AgentName
+from pyulerl.base.settings import Settings
+from pyulerl.networks.mpcnn import PAPER_SHAPE, Shape
+from pyulerl.networks.recurrent import Architecture
+from pyulerl.simulators import rollout
+from pyulerl.simulators.rollout import ONLY_ROW, Agent
+from pyulerl.simulators.trials import FRAME, SENSORS, checked_actions, spaces_for
+
+_Units = Annotated[int, Meta(ge=1, le=_core.MOST_UNITS)]
+_FLAGS = ("activation", "hidden", "symmetric", "senses_speed", "knows_engine", "cleans", "raw_features")
 
 
 class Design(Settings, frozen=True, kw_only=True):
     """How a driver is built. The defaults are the paper's.
 
     Attributes:
+        hidden, features: the controller's hidden units, and its inputs from the compressor.
+        maps: of each of the compressor's first three layers, or one number for all.
         activation: of the compressor; with "relu" its last layer is linear.
         symmetric: the networks also run on the mirrored frame; steering is half the difference, the pedal the mean.
-        senses_speed: the controller also gets a speed, estimated from the driver's own commands by 8 more weights.
+        senses_speed: the controller also gets a speed, estimated from the driver's own commands.
         knows_engine: that estimate follows the car's power curve and air drag; otherwise it is linear.
         cleans: before the compressor, the sky becomes flat and the ground either bright or dark.
         raw_features: the controller gets the features as they are, not at unit length.
     """
 
+    hidden: _Units = 3
+    features: _Units = PAPER_SHAPE.features
+    maps: tuple[_Units, ...] = PAPER_SHAPE.maps
     activation: Literal["tanh", "relu"] = "tanh"
     symmetric: bool = False
     senses_speed: bool = False
@@ -30,76 +49,82 @@ class Design(Settings, frozen=True, kw_only=True):
     cleans: bool = False
     raw_features: bool = False
 
-    @property
-    def controller_size(self) -> int:
-        return _core.CONTROLLER_WEIGHTS + self.senses_speed * _core.SPEED_SENSE_WEIGHTS
+    def __post_init__(self) -> None:
+        if np.size(self.maps) not in (1, len(PAPER_SHAPE.maps)):
+            raise InputError(f"maps is one number, or one for each of three layers, not {list(self.maps)}")
+        checks.whole("hidden", self.hidden, 1, _core.MOST_UNITS)
 
-    def native(self) -> _core.Design:
-        return _core.Design(
-            activation_code(self.activation),
-            self.symmetric,
-            self.senses_speed,
-            self.knows_engine,
-            self.cleans,
-            self.raw_features,
-        )
+    @property
+    def shape(self) -> Shape:
+        """Of the compressor."""
+        return Shape(maps=tuple(np.broadcast_to(self.maps, len(PAPER_SHAPE.maps)).tolist()), features=self.features)
+
+    @property
+    def architecture(self) -> Architecture:
+        flags = {name: getattr(self, name) for name in _FLAGS}
+        return Architecture(shape=self.shape, inputs=self.features, outputs=3, **flags)
 
     def perceive(self, frames: ArrayLike) -> Frames:
         """(N, 64, 64) frames, or one, as the compressor gets them."""
         pixels = checks.frames("frames", frames, FRAME)
-        return _core.perceive(self.native(), pixels).reshape(pixels.shape)
+        return _core.clean(pixels).reshape(pixels.shape) if self.cleans else pixels
 
 
 BEST_DESIGN = Design(symmetric=True, senses_speed=True, knows_engine=True)
 
 
-@dataclass(frozen=True)
-class Drivers:
-    """A controller each, and one compressor for all or one each."""
-
-    compressors: Floats
-    controllers: Floats
-    design: Design
-
-    @classmethod
-    def checked(
-        cls,
-        compressor: ArrayLike,
-        controllers: ArrayLike,
-        design: Design | None,
-        *,
-        batch: bool = True,
-        device: str = "cpu",
-    ) -> "Drivers":
-        """Without a `design`, controllers of the `best` recipe's size have its design, and all others the paper's."""
-        controllers = checks.as_array("controllers", controllers, device)
-        design = design or (BEST_DESIGN if controllers.shape[-1:] == (BEST_DESIGN.controller_size,) else Design())
-        compressors = checks.floats("compressor", compressor, (_core.COMPRESSOR_WEIGHTS,), batch=batch, device=device)
-        genomes = checks.floats(
-            "controllers" if batch else "controller", controllers, (design.controller_size,), batch=batch, device=device
-        )
-        if compressors.ndim == 2:
-            compressors, genomes = checks.paired("compressor", compressors, 1, "controllers", genomes, 1)
-        return cls(compressors, genomes, design)
-
-    def __len__(self) -> int:
-        return self.controllers.size // self.design.controller_size
-
-    def native(self) -> _core.Drivers:
-        return _core.Drivers(self.compressors, self.controllers, self.design.native())
+def agent_for(design: Design, name: AgentName = AgentName("cnn-rnn")) -> Agent:  # noqa: B008
+    offered = msgspec.structs.asdict(design) | {"architecture": design.architecture, "adapter": None}
+    return Agent(name, spaces_for, offered)
 
 
-class Policy:
+class Policy(rollout.Policy):
     """`policy(frame) -> (steer, pedal)`, once every 0.2 s. It remembers earlier frames until `reset`."""
 
-    def __init__(self, compressor: ArrayLike, controller: ArrayLike, design: Design | None = None) -> None:
-        one = Drivers.checked(compressor, controller, design, batch=False)
-        self._native = Drivers(one.compressors.copy(), one.controllers.copy(), one.design).native()
-        self.reset()
+    @property
+    def sees(self) -> str:
+        return self._agent.sees
 
-    def reset(self) -> None:
-        self._driver = _steps.Driver(self._native)
+    def __call__(self, observation: ArrayLike) -> tuple[float, float]:
+        """(64, 64) uint8, or the 22 sensors -> steering (-1 is full left) and pedal (-1 is full brake)."""
+        if self._agent.sees == "sensors":
+            seen = checks.floats("sensors", observation, (SENSORS,), batch=False)
+        else:
+            has_channel = getattr(observation, "shape", None) == (*FRAME, 1)
+            seen = checks.frames("frame", observation, (*FRAME, 1) if has_channel else FRAME, batch=False)
+            if self._agent.architecture:
+                return self._act.native.command(seen)  # type: ignore[attr-defined,no-any-return]
+            seen = seen.reshape(*FRAME, 1)
+        with self._agent.blame:
+            outputs = checked_actions(self._act(seen[None], ONLY_ROW.copy()), 1)[0].clip(-1, 1)
+        return float((outputs[0] + outputs[-2]) / 2), float(outputs[-1])
 
-    def __call__(self, frame: ArrayLike) -> tuple[float, float]:
-        """(64, 64) uint8 -> steering (-1 is full left) and pedal (-1 is full brake)."""
-        return self._driver.step(checks.frames("frame", frame, FRAME, batch=False))
+
+def agent_around(policy: Callable[..., Any], sees: str | None) -> Agent:
+    """Any `policy(frame)` as an agent without genes of its own. It has one memory, so its trials come in turn."""
+    if not callable(policy):
+        raise InputError(f"a policy is a function from a frame to steering and pedal, not {policy!r:.80}")
+
+    class Guest:
+        step = np.ones(1)
+
+        def policy(self, _: Floats) -> rollout.Act:
+            getattr(policy, "reset", contextlib.nullcontext)()
+            return act
+
+    def act(observations: Any, _: Rows) -> Any:
+        action = checks.as_array(
+            "its action", policy(observations[0, ..., 0] if observations.ndim > 2 else observations[0])
+        )
+        if action.shape not in ((2,), (3,)):
+            raise InputError(f"it must return steering and pedal, not an array of shape {action.shape}")
+        return action[None]
+
+    Guest.sees = sees or getattr(policy, "sees", "camera")  # type: ignore[attr-defined]
+    agent = agent_for(Design(), _PolicyName(AgentName.name_of(policy)).standing_for(Guest))
+    agent.at_once = 1
+    return agent
+
+
+class _PolicyName(AgentName):
+    NOUN = "policy"

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from pyulerl import checks, torcs
-from pyulerl.hardware import Compute
+from pyulerl import torcs
+from pyulerl.base import checks
+from pyulerl.base.hardware import Compute
+from pyulerl.base.tables import Table
+from pyulerl.experiments.comparison import Claim, Estimate, Results, compare, trained_set
 from pyulerl.race.config import RECIPES
-from pyulerl.race.courses import SIMULATORS
-from pyulerl.race.random_tracks import random_track
+from pyulerl.race.evaluation import SIMULATORS, evaluate
 from pyulerl.race.run import RaceRun
-from pyulerl.race.task import TASK
-from pyulerl.race.track import Track, TrackLike
-from pyulerl.race.trials import both_ways, evaluate
-from pyulerl.reports.comparison import Claim, Results, compare, trained_set, verdict
-from pyulerl.reports.page import Table
+from pyulerl.simulators.trials import both_ways
+from pyulerl.tracks.generator import random_track
+from pyulerl.tracks.track import Track, TrackLike
 
 _PUBLISHED_RUNS, _PUBLISHED_FITNESS = 3, 531
 _RUNS = {"builtin": {"paper": 20, "best": 10}, "torcs": {"paper": 1, "best": 3}}
@@ -30,13 +30,13 @@ _ROBOT_TOLERANCE = 0.02
 
 def _evaluations_to_published(run: RaceRun, compute: Compute) -> float:
     """Where training's fitness is not the paper's, each champion in turn gets the paper's built-in trial."""
-    if not any(stage.noisy for stage in run.config.driving_stages.values()):
+    if not any(stage.noisy for stage in run.config.stages.values()):
         return run.evaluations_to(_PUBLISHED_FITNESS)
     log = run.log
     for index, (stage, at) in enumerate(run.history()):
-        driver = run.driver(index)
+        driver = run.parts(index)
         if (
-            evaluate(driver.compressors, driver.controllers, design=run.design, threads=compute.threads)
+            evaluate(driver.compressor, driver.controller, design=run.design, threads=compute.threads)
             >= _PUBLISHED_FITNESS
         ):
             return float(log["evaluations"][log["stage"] == stage][run.champions[stage].generations[at] - 1])
@@ -109,11 +109,11 @@ def _robots() -> Table:
     rows = []
     for robot, published in _ROBOTS.items():
         trial = torcs.robot_trial(robot)
-        row = [robot]
+        row: list[Any] = [robot]
         for theirs, ours in zip(published, (trial["distance_m"], trial["top_speed_kmh"]), strict=True):
-            row += [str(theirs), f"{ours:.0f} {verdict(abs(ours / theirs - 1) <= _ROBOT_TOLERANCE)}"]
+            row += [theirs, Estimate(ours, matches=abs(ours / theirs - 1) <= _ROBOT_TOLERANCE)]
         rows.append(row)
-    rows.append(["million-weight RNN", "625", "not run", "144", "not run"])
+    rows.append(["million-weight RNN", 625, "not run", 144, "not run"])
     header = ["driver", "published distance (m)", "ours", "published top speed (km/h)", "ours"]
     return Table(
         "The paper's baselines: published from TORCS 1.3.1, ours from 1.3.7; a match is within 2%", header, rows
@@ -125,7 +125,7 @@ def reproduce(folder: Path, runs: int | None, sim: str | None, compute: Compute,
     results = {}
     for recipe in sorted(RECIPES, key=lambda name: name != "paper"):
         count = _RUNS[sim][recipe] if runs is None else runs
-        trained = trained_set(TASK, folder / f"{recipe}-{sim}", count, compute, progress, recipe=recipe, sim=sim)
+        trained = trained_set("race", folder / f"{recipe}-{sim}", count, compute, progress, recipe=recipe, sim=sim)
         results[recipe] = [measure(run, sim, compute) for run in trained]
     claims = CLAIMS + [_OTHERS] * (sim == "builtin") + _TRANSFER * ("torcs_m" in results["paper"][0])
     where = "TORCS 1.3.7" if sim == "torcs" else "the built-in simulator"

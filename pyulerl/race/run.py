@@ -2,84 +2,52 @@
 
 from typing import Any
 
-from pyulerl.checks import Floats
-from pyulerl.errors import InputError
-from pyulerl.hardware import Compute
-from pyulerl.race import lineage
+from pyulerl.acting.genomes import ActingRun
 from pyulerl.race.config import RaceConfig
-from pyulerl.race.courses import load_track, open_course
-from pyulerl.race.driver import Design, Drivers, Policy
+from pyulerl.race.driver import Design, Policy, agent_for
+from pyulerl.race.evaluation import drive_trials, load_track
 from pyulerl.race.replay import Replay, record_trial
-from pyulerl.race.track import Track, TrackLike
-from pyulerl.race.trials import PAPER_SECONDS, START_LINE, Rules, jittered_starts, results_of
-from pyulerl.runs.run import Run
+from pyulerl.simulators.trials import PAPER_SECONDS, RESULTS
+from pyulerl.tracks.track import Track, TrackLike
 
 
-class RaceRun(Run[RaceConfig]):
-    CONFIG_TYPE = RaceConfig
-
+class RaceRun(ActingRun[RaceConfig]):
     @property
     def design(self) -> Design:
         return self.config.driver
 
     @property
-    def compressor(self) -> Floats:
-        """(993,), the champion's."""
-        return self.driver().compressors.copy()
-
-    @property
-    def champion(self) -> Floats:
-        """The champion's controller: (33,), or (41,) if it senses speed."""
-        return self.driver().controllers
-
-    def genome_size(self, stage: str) -> int:
-        return lineage.genome_size(self.config, stage)
-
-    def driver(self, index: int = -1) -> Drivers:
-        """One of the champions in `history`; by default the latest."""
-        history = self.history()
-        if not history:
-            raise InputError(f"{self.path} has no driver yet; resume it first")
-        return lineage.champion(self.config, self.champions, *history[index])
+    def recorded_track(self) -> Track:
+        """Where the trial of `summary` and `trajectory` was: the run's first track, or its mirror image."""
+        track = Track.load(self.config.track[0])
+        return track.mirrored() if self.summary.get("side") == "mirrored" else track
 
     def policy(self) -> Policy:
         """The champion with a fresh memory: `policy(frame) -> (steer, pedal)`."""
-        return Policy(self.compressor, self.champion, self.design)
+        return Policy(agent_for(self.design, self.config.agent), self.genome())
 
-    def trials(
-        self,
-        track: TrackLike = "training",
-        *,
-        seconds: float = PAPER_SECONDS,
-        trials: int | None = None,
-        seed: int = 0,
-        sim: str | None = None,
-        server: str | None = None,
-        threads: int | None = None,
-        device: str = "cpu",
-    ) -> list[dict[str, Any]]:
-        """The results of one full trial from the start line, or of `trials` from jittered starts drawn from `seed`.
+    def trials(self, track: TrackLike = "training", *, sim: str | None = None, **settings: Any) -> list[dict[str, Any]]:
+        """The results of one full trial from the start line, by default in the simulator that it was trained in.
 
-        `sim` is "builtin" (the default) or "torcs". With `server`, "HOST:PORT", they run in a TORCS that you started,
-        and `track` only says which track that is.
+        Args:
+            sim: "builtin" or "torcs".
+            **settings: `seconds`; `trials`, for so many from jittered starts drawn from `seed`; `threads`; `device`;
+                and `server`, "HOST:PORT" of a TORCS that you started, where `track` only says which track that is.
         """
-        sim = sim or ("torcs" if server else "builtin")
-        loaded = Track.load(track) if server else load_track(track, sim)
-        places = START_LINE if trials is None else jittered_starts(trials, seed)
-        with open_course(sim, [loaded], places, Rules(seconds), server) as course:
-            outcomes = course.run(self.driver(), Compute.of(threads, device))[0][0]
-            name = loaded.name if isinstance(loaded, Track) else loaded
-            results = [
-                {"track": name, **results_of(outcome), "laps": float(outcome["distance_m"]) / course.length()}
-                for outcome in outcomes
-            ]
-            for result, missed in zip(results, getattr(course, "missed_ticks", [[]])[0], strict=False):
-                result["missed_ticks"] = int(missed)
-        return results
+        sim = sim or ("torcs" if settings.get("server") else self.config.sim)
+        return drive_trials(agent_for(self.design, self.config.agent), self.genome(), track, sim, **settings)
 
     def replay(
         self, track: TrackLike | None = None, *, seconds: float = PAPER_SECONDS, sim: str | None = None, index: int = -1
     ) -> Replay:
-        """A trial of `driver(index)` with all that it saw and did; by default on the run's own track and simulator."""
+        """A trial of `genome(index)` with all that it saw and did; by default on the run's own track and simulator.
+
+        Where its agent may not be imported, there is only the trial that it recorded.
+        """
         sim = sim or self.config.sim
-        return record_trial(self.driver(index), load_track(track or self.config.track[0], sim), sim, seconds)
+        if self.finished and not self.config.agent.is_available:
+            is_final = index in (-1, len(self.history()) - 1)
+            if is_final and (seconds, sim) == (PAPER_SECONDS, self.config.sim) and track in (None, self.recorded_track):
+                return Replay(self.recorded_track, {name: self.summary[name] for name in RESULTS}, self.trajectory)
+        agent = agent_for(self.design, self.config.agent)
+        return record_trial(agent, self.genome(index), load_track(track or self.config.track[0], sim), sim, seconds)

@@ -1,86 +1,111 @@
 """The race's method: evolve the compressor on a few frames, and then go on by driving."""
 
-from collections.abc import Generator, Mapping, Sequence
+import contextlib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import numpy as np
-
-import pyulerl
-from pyulerl import tasks
-from pyulerl.config import Table, merged
-from pyulerl.errors import InputError
-from pyulerl.evolution import Champions, Stage
-from pyulerl.evolution.optimiser import Arrays
-from pyulerl.hardware import Compute
-from pyulerl.race import lineage
-from pyulerl.race.compression import compressor_stage
+from pyulerl.acting.genomes import parts_before
+from pyulerl.acting.stages import ActingTask, for_agent
+from pyulerl.base.checks import Arrays
+from pyulerl.base.errors import InputError
+from pyulerl.base.hardware import Compute
+from pyulerl.base.settings import Values, merged
+from pyulerl.base.tables import Table, spread_table
+from pyulerl.cuda import race as on_gpu
+from pyulerl.evolution import Champions
 from pyulerl.race.config import BEST_IN_TORCS, BEST_WARM_UP, RECIPES, RaceConfig
-from pyulerl.race.courses import open_course
-from pyulerl.race.driving import driving_stage
+from pyulerl.race.driver import agent_for
+from pyulerl.race.evaluation import open_simulator
+from pyulerl.race.objective import RaceObjective
 from pyulerl.race.run import RaceRun
-from pyulerl.race.track import Track
-from pyulerl.race.trials import both_ways, results_of, trajectory
-from pyulerl.reports import page
-from pyulerl.runs.task import Task
+from pyulerl.runs import launching
+from pyulerl.runs.tasks import Results
+from pyulerl.simulators.trials import Rules, Starts, both_ways, results_of, trajectory
+from pyulerl.tracks.track import Track
+
+# In format 1 there was one size of compressor, and it came last in a flat `start_from`.
+_FORMAT_1_COMPRESSOR = 993
 
 
-def _champion_of(path: Path) -> Table:
-    run = tasks.load(path, task="race")
-    if not isinstance(run, RaceRun):
-        raise InputError(f"{path} is a set of runs; start from one of them")
-    return {"start_from": np.append(run.champion, run.compressor).tolist(), "driver": msgspec.to_builtins(run.design)}
+class RaceTask(ActingTask[RaceConfig, RaceRun]):
+    name, agent_settings = "race", ("driver",)
+    recipes, config_type, run_type = RECIPES, RaceConfig, RaceRun
 
-
-class RaceTask(Task[RaceConfig, RaceRun]):
-    NAME = "race"
-    RECIPES = RECIPES
-    config_type = RaceConfig
-    run_type = RaceRun
-
-    def self_contained(self, table: Table, beside: Path) -> Table:
+    def self_contained(self, table: Values, beside: Path) -> Values:
         if "track" in table:
             table = table | {"track": [Track.load(track, beside=beside).portable for track in table["track"]]}
-        match table.get("start_from"):
-            case [str() | Path() as folder]:
-                found = _champion_of(beside / folder)
-                table = merged(found, table) | {"start_from": found["start_from"]}
-        return table
+        return super().self_contained(table, beside)
 
-    def recipe(self, name: str, chosen: Table) -> Table:
+    def recipe(self, name: str, chosen: Values) -> Values:
         if (name, chosen.get("sim")) != ("best", "torcs"):
-            return RECIPES[name]
-        return merged(RECIPES[name], BEST_IN_TORCS, {"warm_up": [] if chosen.get("start_from") else [BEST_WARM_UP]})
+            return for_agent(RECIPES[name], chosen, {})
+        recipe = merged(
+            RECIPES[name],
+            BEST_IN_TORCS,
+            {"warm_up": [] if chosen.get("start_from", {}).get("controller") else [BEST_WARM_UP]},
+        )
+        smaller = BEST_IN_TORCS["controller"]["initial_range"] / BEST_WARM_UP["initial_range"]
+        return for_agent(recipe, chosen, {"initial_range": round(smaller, 6)})
 
-    def missing_here(self, config: RaceConfig) -> str | None:
-        return pyulerl.torcs.readiness() if config.sim == "torcs" else None
+    def upgraded(self, table: Values) -> Values:
+        if not (isinstance(flat := table.get("start_from"), list) and "trial" in table):
+            return table
+        return table | {
+            "start_from": {"controller": flat[:-_FORMAT_1_COMPRESSOR], "compressor": flat[-_FORMAT_1_COMPRESSOR:]}
+        }
 
-    def stages(
-        self, config: RaceConfig, champions: Mapping[str, Champions], compute: Compute
-    ) -> Generator[Stage, None, None]:
-        if not config.start_from:
-            yield compressor_stage(config, compute)
-        for name in config.driving_stages:
-            with driving_stage(config, name, lineage.inheritance(config, champions, name), compute) as stage:
-                yield stage
+    def completed(self, config: RaceConfig) -> RaceConfig:
+        self.check_with(config, agent_for(config.driver, config.agent))
+        return config
 
-    def last_stage(self, config: RaceConfig) -> str:
-        return lineage.LAST
+    def check_ready(self, config: RaceConfig, compute: Compute) -> None:
+        if compute.on_gpu and not config.has_compressor:
+            raise InputError(f"the agent {config.agent} runs on the CPU; leave out the device cuda")
+        if compute.on_gpu:
+            on_gpu.module_for(config.driver.shape.sizes)
+        if config.sim == "torcs":
+            from pyulerl.torcs import install, scene
+
+            for track in config.track:
+                scene.check_fits(Track.load(track))
+            if compute.scheduler is None and (problem := install.readiness()):
+                raise InputError(problem)
+
+    def objective(self, config: RaceConfig, compute: Compute) -> RaceObjective:
+        return RaceObjective(config, compute)
 
     def conclude(
         self, config: RaceConfig, champions: Mapping[str, Champions], compute: Compute
-    ) -> tuple[dict[str, Any], Arrays]:
-        track = Track.load(config.track[0])
-        with open_course(config.sim, both_ways([track])) as course:
-            outcomes, moments = course.run(lineage.champion(config, champions), compute, record=True)
-        return results_of(outcomes[0, outcomes[0]["fitness"].argmin()]), trajectory(moments[0, 0], track)
+    ) -> tuple[Results, Arrays]:
+        tracks, genome = both_ways([Track.load(config.track[0])]), parts_before(config, champions).whole
+        with contextlib.closing(open_simulator(config.sim, tracks, Rules())) as simulator:
+            trials = simulator.record(agent_for(config.driver, config.agent), genome[None], Starts.on_each(2))
+        worse = int(trials[1].outcome["fitness"] < trials[0].outcome["fitness"])
+        results = results_of(trials[worse].outcome) | {"side": ("plain", "mirrored")[worse]}
+        return results, trajectory(trials[worse], tracks[worse])
+
+    def evaluate(self, run: RaceRun, compute: Compute) -> list[Results]:
+        return run.trials(threads=compute.threads, device=compute.device)
 
     def describe(self, summary: Mapping[str, Any]) -> str:
         return "fitness {fitness:.1f}, {distance_m:.1f} m in 25 s, top speed {top_speed_kmh:.0f} km/h".format(**summary)
 
-    def tabulate(self, summaries: Sequence[Mapping[str, Any]]) -> page.Table:
-        return page.spread_table(summaries, ["fitness", "distance_m", "top_speed_kmh", "off_road"])
+    def tabulate(self, summaries: Sequence[Mapping[str, Any]]) -> Table:
+        return spread_table(summaries, ["fitness", "distance_m", "top_speed_kmh", "off_road"])
+
+    def add_figures(self, page: Any, runs: Sequence[RaceRun]) -> None:
+        from pyulerl.race import figures
+
+        figures.add_to(page, runs)
+
+    def viewer(self, run: RaceRun) -> str:
+        return "pyulerl.viewer.race_view:RaceView"
 
 
 TASK = RaceTask()
+
+
+def train(recipe: str | None = None, **settings: Any) -> Any:
+    """Evolves a driver and returns its run. The arguments are those of `pyulerl.train`."""
+    return launching.train(settings.pop("task", "race"), recipe, **settings)

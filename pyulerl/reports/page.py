@@ -3,12 +3,10 @@
 import base64
 import html
 import io
-import statistics
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from matplotlib.figure import Figure
+
+from pyulerl.base.tables import Table
 
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -30,36 +28,6 @@ summary { cursor: pointer; overflow-wrap: anywhere }
 </style>"""
 
 
-def number(value: float | None) -> str:
-    """With as many digits as its size calls for."""
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 2):g}"
-
-
-class Table(NamedTuple):
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    def markdown(self) -> str:
-        """With its columns aligned, so that it also reads well in a terminal."""
-        widths = [max(3, *map(len, column)) for column in zip(self.header, *self.rows, strict=True)]
-        lines = [self.header, ["-" * width for width in widths], *self.rows]
-        body = ("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
-        return "\n".join([self.caption, "", *body, ""])
-
-
-def spread_table(summaries: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> Table:
-    rows = []
-    for key in keys:
-        values = [summary[key] for summary in summaries]
-        deviation = statistics.stdev(values) if len(values) > 1 else 0
-        figures = statistics.fmean(values), statistics.median(values), deviation, min(values), max(values)
-        rows.append([key, *map(number, figures)])
-    return Table(f"Over {len(summaries)} runs", ["", "mean", "median", "standard deviation", "least", "most"], rows)
-
-
 class Page:
     def __init__(self, title: str) -> None:
         self._parts = [_HEAD, _element("title", title), _element("h1", title)]
@@ -70,7 +38,7 @@ class Page:
     def table(self, table: Table, *, folded: bool = False) -> None:
         rows = [
             "".join(_element(tag, cell) for cell in row)
-            for tag, row in [("th", table.header), *(("td", row) for row in table.rows)]
+            for tag, row in [("th", table.header), *(("td", row) for row in table.texts())]
         ]
         body = "".join(f"<tr>{row}</tr>\n" for row in rows)
         if folded:
@@ -81,7 +49,7 @@ class Page:
     def listing(self, title: str, text: str) -> None:
         self._parts.append(f"<details>{_element('summary', title)}{_element('pre', text)}</details>")
 
-    def figure(self, figure: "Figure", caption: str) -> None:
+    def figure(self, figure: Figure, caption: str) -> None:
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=110)
         source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()

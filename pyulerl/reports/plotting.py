@@ -9,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from pyulerl import tasks
+from pyulerl.base.errors import InputError
+from pyulerl.base.settings import leaves, values_of
+from pyulerl.runs.finding import load_all
 from pyulerl.runs.run import Run
-from pyulerl.runs.sets import RunType
+from pyulerl.runs.tasks import RunType
 
 # Okabe and Ito's palette, which can be told apart with any common colour blindness.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -46,12 +48,21 @@ def grouped(runs: Sequence[Run[Any]]) -> dict[str, list[Any]]:
     """Runs that differ only in their seed, under a name for their settings."""
     by_settings: dict[bytes, list[Any]] = {}
     for run in runs:
-        by_settings.setdefault(msgspec.json.encode(msgspec.structs.replace(run.config, seed=0)), []).append(run)
-    names = [members[0].config.label for members in by_settings.values()]
-    return {
-        name if names.count(name) == 1 else f"{name} ({members[0].path})": members
-        for name, members in zip(names, by_settings.values(), strict=True)
-    }
+        by_settings.setdefault(msgspec.json.encode(values_of(run.config, parts=False) | {"seed": 0}), []).append(run)
+    groups: dict[str, list[Any]] = {}
+    for members in by_settings.values():
+        config = members[0].config
+        namesakes = [each[0].config for each in by_settings.values() if each[0].config.label == config.label]
+        name = f"{config.label}, {_differences(config, namesakes)}" if len(namesakes) > 1 else config.label
+        groups[name if name not in groups else f"{name} ({len(groups) + 1})"] = members
+    return groups
+
+
+def _differences(config: Any, others: Sequence[Any]) -> str:
+    own, *tables = (dict(leaves(values_of(each, parts=False) | {"seed": 0})) for each in (config, *others))
+    keys = [key for key in own if any(table.get(key) != own[key] for table in tables)]
+    shown = [f"{key}={own[key]}" if len(str(own[key])) < 30 else f"{key}=…" for key in keys[:2]]
+    return ", ".join([*shown, "…"] if keys[2:] else shown)
 
 
 def best_of(runs: Sequence[RunType]) -> RunType:
@@ -69,8 +80,8 @@ def _draw_spread(axes: Axes, curves: list[tuple[NDArray[Any], NDArray[Any]]], na
     axes.plot(
         grid,
         median,
-        label=f"{plain(name)}, {len(curves)} run{'s' * (len(curves) > 1)}",
-        marker="o" * (len(grid) == 1),
+        label=f"{plain(name)}, {len(curves)} {'runs' if len(curves) > 1 else 'run'}",
+        marker="o" if len(grid) == 1 else "",
         **style,
     )
 
@@ -84,19 +95,20 @@ def _changes(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[An
 def _comparable_rows(run: Run[Any]) -> dict[str, NDArray[Any]]:
     """Stages that refine what the last stage found have a fitness on another scale, so the curve ends before them."""
     log = run.log
-    last = np.flatnonzero(log["stage"] == tasks.named(run.config.task).last_stage(run.config))
+    last = np.flatnonzero(log["stage"] == (run.task.main_stage or ""))
     return {name: column[: last[-1] + 1] for name, column in log.items()} if len(last) else log
 
 
-def learning_curves(runs: Sequence[Run[Any]]) -> Figure:
+def learning_curves(runs: Any) -> Figure:
     """The champion's fitness in training: the median of each group of runs, and the band of their middle half."""
     panels: dict[bool, dict[str, list[tuple[NDArray[Any], NDArray[Any]]]]] = {False: {}, True: {}}
-    groups = grouped(runs)
+    groups, first_stages = grouped(load_all(runs)), set()
     for name, members in groups.items():
         for run in members:
             log = _comparable_rows(run)
             for acting, x in (False, "generation"), (True, "evaluations"):
-                rows = (log["evaluations"] > 0) == acting
+                rows = ((log["evaluations"] > 0) == acting) & np.isfinite(log["champion"])
+                first_stages |= set() if acting else set(log["stage"][rows])
                 if rows.any():
                     panels[acting].setdefault(name, []).append(_changes(log[x][rows], log["champion"][rows]))
     shown = [acting for acting in panels if panels[acting]] or [True]
@@ -106,9 +118,21 @@ def learning_curves(runs: Sequence[Run[Any]]) -> Figure:
             _draw_spread(axes, curves, name, list(groups).index(name))
         label_axes(
             axes,
-            *(("evaluations", "champion's fitness") if acting else ("generation", "compressor's min(D) + mean(D)")),
+            *(
+                ("evaluations", "champion's fitness")
+                if acting
+                else ("generation", f"{' or '.join(sorted(first_stages))}'s fitness")
+            ),
         )
         if acting and panels[acting]:
             axes.set_xscale("log")
             figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper", frameon=False)
     return figure
+
+
+def runs_in(subjects: Any, task: str) -> list[Any]:
+    """Whatever a figure is given, as its finished runs."""
+    runs = [run for run in load_all(subjects, task=task) if run.finished]
+    if not runs:
+        raise InputError("none of these runs has finished; resume them first")
+    return runs

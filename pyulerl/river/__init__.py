@@ -13,10 +13,8 @@ from pyulerl.river.game import (
     robustness_seeds,
 )
 from pyulerl.river.run import RiverRun
-from pyulerl.river.task import TASK
+from pyulerl.river.task import train
 from pyulerl.river.world import MOVES, Fate, Kind, World
-
-train = TASK.train
 
 __all__ = [
     "MOVES", "REFERENCE_TABLE", "Episode", "Fate", "Game", "Kind", "RiverRun", "Rules", "Situation", "World",

@@ -5,8 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pyulerl import _core
-from pyulerl.config import Config, Generations, Population, Probability, Scale, Settings, Table, Weights
-from pyulerl.errors import InputError
+from pyulerl.base.errors import InputError
+from pyulerl.base.parts import OptimiserName
+from pyulerl.base.settings import Config, Generations, Idle, Population, Probability, Scale, Settings, Values, Weights
+from pyulerl.evolution import Search
 from pyulerl.river.world import PAPER_SIZE, PAPER_STONES, PAPER_TRAPS, check_terrain
 
 Count = Annotated[int, Meta(ge=0, le=100_000)]
@@ -30,27 +32,33 @@ class Rules(Settings, frozen=True, kw_only=True):
         check_terrain(self.size, self.width, self.stones, self.traps)
 
 
-class Search(Settings, frozen=True, kw_only=True):
-    """The simple GA's settings. The first two scales are the network's."""
+class RiverSearch(Search, frozen=True, kw_only=True):
+    """The paper's GA. The first two scales are the network's."""
 
-    population: Population = 100
-    elites: Annotated[int, Meta(ge=1)] = 10
-    parents: Count = 0
-    patience: Count = 0
+    optimiser: OptimiserName = OptimiserName("ga")
+    elites: Count = 10
     mutation_rate: Probability = 0.25
-    mutate: Literal["one", "each"] = "one"
-    initial_scale: Scale = 1.0
     mutation_scale: Scale = 1.0
+    initial_scale: Scale = 1.0
     filter_initial_scale: Scale = 1.0
     filter_mutation_scale: Scale = 0.25
     filter_encoding: Literal["plain", "normalised", "symmetric"] = "plain"
-    reverse_children: bool = False
 
-    def __post_init__(self) -> None:
-        if self.elites >= self.population:
-            raise InputError(f"{self.elites} elites leave no room for children in a population of {self.population}")
-        if self.parents > self.population:
-            raise InputError(f"a population of {self.population} does not have {self.parents} parents")
+
+class TableSearch(Search, frozen=True, kw_only=True):
+    optimiser: OptimiserName = OptimiserName("ga")
+    population: Population = 24
+    elites: Count = 3
+    parents: Count = 4
+    mutate: Literal["one", "each"] = "each"
+    mutation_rate: Probability = 0.15
+    mutation_scale: Scale = 1.0
+
+
+class FilterSearch(Search, frozen=True, kw_only=True):
+    optimiser: OptimiserName = OptimiserName("cma-es")
+    population: Population = 16
+    mutation_scale: Scale = 0.02
 
 
 class Refine(Settings, frozen=True, kw_only=True):
@@ -69,17 +77,18 @@ class Refine(Settings, frozen=True, kw_only=True):
     hard_cost: Age = 14.0
     failure_age: Age = 300.0
     judged_failure_age: Age = 3000.0
+    table_search: TableSearch = TableSearch()
+    filter_search: FilterSearch = FilterSearch()
 
 
 class RiverConfig(Config, frozen=True, kw_only=True):
     """`network` is the fixed network of `e-sm`; when it is empty, the reference table stands in."""
 
-    task: Literal["river"] = "river"
     generations: Generations = 10_000
     strategy: Literal["s-sm", "e-sm", "fn"] = "fn"
     network: Weights = ()
     rules: Rules = Rules()
-    search: Search = Search()
+    search: RiverSearch = RiverSearch()
     refine: Refine = Refine()
 
     def __post_init__(self) -> None:
@@ -92,8 +101,53 @@ class RiverConfig(Config, frozen=True, kw_only=True):
     def label(self) -> str:
         return f"{self.strategy}, {self.recipe}"
 
+    @property
+    def agent_name(self) -> str:
+        return self.strategy
 
-RECIPES: dict[str, Table] = {
+    def idle(self) -> Idle:
+        refine = self.refine
+        of_table = [f"refine.{key}" for key in refine.__struct_fields__ if key.startswith("table_")]
+        of_hard_worlds = ["refine.searched_worlds", "refine.hard_cost"]
+        of_filter = [
+            f"refine.{key}" for key in refine.__struct_fields__ if "filter" in key or "tap" in key
+        ] + of_hard_worlds
+        causes = [
+            (
+                self.strategy == "e-sm",
+                "e-sm evolves no network",
+                ["search.initial_scale", "search.mutation_scale", *of_table],
+            ),
+            (
+                self.strategy == "s-sm",
+                "s-sm has no filter",
+                [f"search.{key}" for key in self.search.__struct_fields__ if "filter" in key] + of_filter,
+            ),
+            (not refine.rounds, "refine.rounds is 0", [f"refine.{key}" for key in refine.__struct_fields__[1:]]),
+            (
+                not refine.table_generations,
+                "refine.table_generations is 0",
+                [path for path in of_table if "generations" not in path],
+            ),
+            (not refine.table_rounds, "refine.table_rounds is 0", [path for path in of_table if "rounds" not in path]),
+            (
+                not refine.filter_generations,
+                "refine.filter_generations is 0",
+                [path for path in of_filter if "generations" not in path],
+            ),
+            (refine.rounds == 1, "hard worlds come only in the second round", of_hard_worlds),
+            (not refine.searched_worlds, "refine.searched_worlds is 0", of_hard_worlds[1:]),
+        ]
+        yield from ((path, reason) for holds, reason, paths in causes if holds for path in paths)
+        for path, reason in self.search.idle("search"):
+            yield path, reason
+            if path == "search.mutation_scale":
+                yield "search.filter_mutation_scale", reason
+        yield from refine.table_search.idle("refine.table_search")
+        yield from refine.filter_search.idle("refine.filter_search")
+
+
+RECIPES: dict[str, Values] = {
     "best": {
         "search": {"population": 40, "elites": 3, "parents": 6, "patience": 15, "mutate": "each", "mutation_rate": 0.3}
         | {"filter_encoding": "symmetric", "filter_mutation_scale": 1.0},

@@ -7,8 +7,9 @@ from matplotlib import colormaps
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from pyulerl.reports.page import Page, Table
-from pyulerl.reports.plotting import grouped, label_axes, new_figure, plain
+from pyulerl.base.tables import Table
+from pyulerl.reports.page import Page
+from pyulerl.reports.plotting import grouped, label_axes, new_figure, plain, runs_in
 from pyulerl.river.game import robustness_seeds
 from pyulerl.river.run import RiverRun
 from pyulerl.river.statistics import MEASURES, samples, t_tests
@@ -19,7 +20,7 @@ _LANDSCAPES_IN_A_ROW = 3
 
 def box_plots(runs: Sequence[RiverRun]) -> Figure:
     """Completion of the test worlds and mean age, by strategy and recipe."""
-    groups = grouped(runs)
+    groups = grouped(runs_in(runs, "river"))
     figure = new_figure(11, 1.3 + 0.45 * len(groups))
     both = figure.subplots(1, 2, sharey=True)
     for axes, measure, label in zip(both, MEASURES, ("test worlds completed (%)", "mean age (steps)"), strict=True):
@@ -33,6 +34,7 @@ def box_plots(runs: Sequence[RiverRun]) -> Figure:
 
 def landscapes(runs: Sequence[RiverRun], test_world: int = 0) -> Figure:
     """Each run's first landscape and path in one test world, and under it its filter."""
+    runs = runs_in(runs, "river")
     figure = new_figure(11, 1.3 + min(7.5 / len(runs), 3.6) * 1.6)
     grid = figure.subplots(2, len(runs), squeeze=False, height_ratios=(1.7, 1))
     world = runs[0].game.world(int(robustness_seeds(test_world + 1)[-1]))
@@ -48,7 +50,7 @@ def landscapes(runs: Sequence[RiverRun], test_world: int = 0) -> Figure:
             )
         above.set(xticks=[], yticks=[])
         above.set_title(
-            f"{plain(run.config.label)}\n{episode.fate.name.lower().replace('_', ' ')} at age {episode.age}",
+            f"{plain(run.config.label)}\n{plain(str(run.path))}\n{episode.fate.name.lower().replace('_', ' ')} at age {episode.age}",
             fontsize=10,
         )
         taps = (
@@ -68,12 +70,12 @@ def landscapes(runs: Sequence[RiverRun], test_world: int = 0) -> Figure:
 
 def t_test_table(runs: Sequence[RiverRun]) -> Table:
     """Between the strategies of each recipe; with only one strategy, between all groups."""
-    groups = grouped(runs)
+    groups = grouped(runs := runs_in(runs, "river"))
     recipes = {name: members[0].config.recipe for name, members in groups.items()}
     within = len({run.config.strategy for run in runs}) > 1
     tests = t_tests({name: [run.summary for run in members] for name, members in groups.items()})
     rows = [
-        [f"{a} against {b}", measure, f"{t:.2f}", f"{p:.2g}"]
+        [f"{a} against {b}", measure, t, p]
         for (a, b, measure), (t, p) in tests.items()
         if not within or recipes[a] == recipes[b]
     ]

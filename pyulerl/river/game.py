@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pyulerl import _core, checks, config
-from pyulerl.checks import Floats
+from pyulerl import _core
+from pyulerl.base import checks, cuda
+from pyulerl.base.checks import Floats
+from pyulerl.base.errors import InputError
+from pyulerl.base.hardware import Compute
+from pyulerl.base.settings import changed
 from pyulerl.cuda import river as on_gpu
-from pyulerl.errors import InputError
-from pyulerl.hardware import Compute
 from pyulerl.river.config import RECIPES, STRATEGIES, Rules
 from pyulerl.river.world import MAX_WORLD_SEED, PAPER_SIZE, SMALLEST_SIZE, Fate, Kind, World, check_terrain
 
@@ -28,6 +30,7 @@ REFERENCE_TABLE[1, [Kind.STONE, Kind.WATER]] = -1, 1, -1, 0, -1
 REFERENCE_TABLE.flags.writeable = False
 
 
+@cuda.follows_arrays
 def landscape(
     iota: ArrayLike, filters: ArrayLike | None = None, *, threads: int | None = None, device: str = "cpu"
 ) -> Floats:
@@ -124,7 +127,7 @@ class Game:
         self.has_network, self.has_filter = self.strategy != "e-sm", self.strategy != "s-sm"
         self.genome_size = self.has_network * _core.NETWORK_WEIGHTS + self.has_filter * _core.FILTER_WEIGHTS
         self.top_score = _core.ATTEMPTS * (rules.width + 1)
-        table = REFERENCE_TABLE
+        self._arguments, table = (strategy, rules, network), REFERENCE_TABLE
         if network is not None:
             if self.has_network:
                 raise InputError(f"only the strategy e-sm takes a network; {self.strategy} has it in its genome")
@@ -134,11 +137,14 @@ class Game:
             self.has_network, self.has_filter, table, rules.step_limit, rules.iota, *terrain, shortcuts
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Game, self._arguments
+
     @classmethod
     def of(cls, strategy: str, recipe: str, network: ArrayLike | None, rules: dict[str, Any]) -> "Game":
         """Under a recipe's rules, with the changes in `rules`."""
         table = RECIPES[checks.choice("recipe", recipe, RECIPES)].get("rules", {})
-        return cls(strategy, config.changed(Rules(**table), rules), network)
+        return cls(strategy, changed(Rules(**table), rules), network)
 
     def genomes(self, genomes: ArrayLike, *, batch: bool = True, device: str = "cpu") -> Floats:
         """Weights that are not finite are let through: such an animat fails at once."""
@@ -170,7 +176,8 @@ class Game:
         """With `elites`, genomes below the best that many get -1, which saves playing most of their attempts."""
         if compute.on_gpu:
             stack, rules = genomes.reshape(-1, self.genome_size), self.rules
-            points = on_gpu.play(self._native, rules.size, stack, rules.width, seed=seed, first_stream=first_stream)
+            with cuda.on_card(stack):
+                points = on_gpu.play(self._native, rules.size, stack, rules.width, seed=seed, first_stream=first_stream)
             scores: NDArray[np.int32] = points.sum(axis=1, dtype=np.int32)
         else:
             scores = self._native.score(genomes, self.rules.width, seed, first_stream, elites, compute.threads)
@@ -186,9 +193,8 @@ class Game:
         width = rules.width if width is None else width
         check_terrain(rules.size, width, rules.stones, rules.traps)
         if compute.on_gpu:
-            ages: NDArray[np.int32] = on_gpu.play(
-                self._native, rules.size, genomes.reshape(-1, self.genome_size), width, seeds=seeds
-            )
+            with cuda.on_card(stack := genomes.reshape(-1, self.genome_size)):
+                ages: NDArray[np.int32] = on_gpu.play(self._native, rules.size, stack, width, seeds=seeds)
             return ages
         return self._native.ages(genomes, width, seeds, compute.threads)
 
@@ -216,6 +222,7 @@ def play(
     return Game.of(strategy, recipe, network, rules).play(world, genome)
 
 
+@cuda.follows_arrays
 def evaluate(
     genomes: ArrayLike,
     strategy: str = "fn",
@@ -244,6 +251,7 @@ def evaluate(
     return scores[0] if weights.ndim == 1 else scores
 
 
+@cuda.follows_arrays
 def robustness(
     genome: ArrayLike,
     strategy: str = "fn",

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyulerl import _core
-from pyulerl.checks import Floats
-from pyulerl.evolution import CMAES, Champions, SimpleGA, Stage, Validation
-from pyulerl.hardware import Compute
+from pyulerl.base.checks import Floats
+from pyulerl.base.hardware import Compute
+from pyulerl.evolution import Champions, Stage, Validation
+from pyulerl.evolution.wrappers import Decoded
 from pyulerl.river.config import RiverConfig
 from pyulerl.river.run import STAGE, game_of
-from pyulerl.river.search import Decoded
 from pyulerl.river.world import Kind
 
 # Each use of randomness has its own stream. The search has the first two.
@@ -64,10 +64,11 @@ class Refinement:
     def stages(self, champions: Mapping[str, Champions]) -> Iterator[Stage]:
         settings, game, champion = self._settings, self._game, champions[STAGE].genomes[-1]
         for turn in range(1, settings.rounds + 1):
-            kinds = [self._table_stage] * (
-                game.has_network and settings.table_generations > 0 and turn <= settings.table_rounds
-            )
-            kinds += [self._filter_stage] * (game.has_filter and settings.filter_generations > 0)
+            kinds = []
+            if game.has_network and settings.table_generations and turn <= settings.table_rounds:
+                kinds.append(self._table_stage)
+            if game.has_filter and settings.filter_generations:
+                kinds.append(self._filter_stage)
             for kind in kinds:
                 stage = kind(champion, turn)
                 yield stage
@@ -80,19 +81,10 @@ class Refinement:
             centre, decode = self._game.table(champion)[:, Kind.GRASS, 1:].ravel(), _answering(champion)
         else:
             centre, decode = champion[:_NETWORK], lambda networks: _with_part(champion, slice(_NETWORK), networks)
-        seed = self._config.stream(_TABLE, turn)
-        genetic = SimpleGA(
-            len(centre),
-            population=24,
-            elites=3,
-            parents=4,
-            centre=centre,
-            initial_scale=0,
-            mutate="each",
-            mutation_rate=0.15,
-            seed=seed,
+        search = self._settings.table_search
+        optimiser = Decoded(
+            search.begin(centre, search.mutation_scale, self._config.stream(_TABLE, turn), scatter=False), decode
         )
-        optimiser = Decoded(genetic, decode)
         return self._stage(
             f"table-{turn}", optimiser, self._settings.table_generations, self._settings.table_worlds, _TABLE, turn
         )
@@ -105,7 +97,7 @@ class Refinement:
             failed = seeds[self._game.ages(champion, seeds, self._compute)[0] == 0]
             self._hard = np.append(self._hard, failed[:_HARD_EACH_ROUND])
         seed, lowest = self._config.stream(_FILTER, turn), np.float32(settings.lowest_tap)
-        strategy = CMAES(_TAPS, population=16, mean=champion[-_TAPS:], step=settings.filter_step / turn, seed=seed)
+        strategy = settings.filter_search.begin(champion[-_TAPS:], settings.filter_step / turn, seed)
         optimiser = Decoded(strategy, lambda taps: _with_part(champion, slice(-_TAPS, None), np.maximum(taps, lowest)))
         return self._stage(
             f"filter-{turn}", optimiser, settings.filter_generations, settings.filter_worlds, _FILTER, turn
@@ -120,19 +112,19 @@ class Refinement:
                 self._seeds(worlds, stream, turn, generation),
                 rng.permutation(self._hard)[:_HARD_EACH_GENERATION],
             )
-            return self._sit(genomes, fresh, hard, turn * settings.failure_age)
+            return self._score(genomes, fresh, hard, turn * settings.failure_age)
 
-        def judged(nominee: Floats) -> NDArray[np.float64]:
-            return self._sit(
+        def validated(nominee: Floats) -> NDArray[np.float64]:
+            return self._score(
                 nominee,
                 self._seeds(_VALIDATION_LENGTH * worlds, stream, turn, 0),
                 self._hard,
                 settings.judged_failure_age,
             )
 
-        return Stage(optimiser, fitness, generations, name, validation=Validation(_VALIDATION_EVERY, judged))
+        return Stage(optimiser, fitness, generations, name, validation=Validation(_VALIDATION_EVERY, validated))
 
-    def _sit(
+    def _score(
         self, genomes: Floats, fresh: NDArray[np.uint64], hard: NDArray[np.uint64], failure_age: float
     ) -> NDArray[np.float64]:
         game = self._game

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pyulerl.errors import InputError
-from pyulerl.hardware import Compute
-from pyulerl.reports.comparison import Claim, compare, trained_set, verdict
-from pyulerl.reports.page import Table, number
+from pyulerl.base.errors import InputError
+from pyulerl.base.hardware import Compute
+from pyulerl.base.tables import Table
+from pyulerl.experiments.comparison import Claim, Estimate, compare, trained_set
 from pyulerl.river.config import RECIPES, STRATEGIES
 from pyulerl.river.run import RiverRun
 from pyulerl.river.statistics import TABLE_ROW, Summaries, of, t_tests
-from pyulerl.river.task import TASK
 from pyulerl.river.world import PAPER_SIZE, PAPER_STONES, PAPER_TRAPS
 from pyulerl.runs.sets import RunSet
 
@@ -39,13 +38,13 @@ def _differences(results: dict[str, dict[str, Summaries]]) -> Table:
         for a, b in (("s-sm", "e-sm"), ("s-sm", "fn"), ("e-sm", "fn"))
     ]:
         cells = [
-            f"p = {found[key][1]:.2g} {verdict((found[key][1] >= 0.05) == (key in _SAME))}"
+            Estimate(found[key][1], matches=(found[key][1] >= 0.05) == (key in _SAME))
             if key in found
             else "too few runs"
             for found in tests.values()
         ]
         rows.append(["{2}, {0} against {1}".format(*key), "no difference" if key in _SAME else "differs", *cells])
-    return Table("Two-sample t-tests, at the 5% level", ["figure", "published", *tests], rows)
+    return Table("The p of two-sample t-tests, judged at the 5% level", ["figure", "published", *tests], rows)
 
 
 def _elsewhere(runs: RunSet[RiverRun], compute: Compute) -> Table:
@@ -67,7 +66,7 @@ def _elsewhere(runs: RunSet[RiverRun], compute: Compute) -> Table:
         shares = [100 * each["completion"] for each in found]
         ages = [each["mean_age"] for each in found if each["mean_age"] is not None]
         figures = np.mean(shares), np.median(shares), min(shares), np.median(ages) if ages else None
-        rows.append([*map(str, (size, width, *rules.values())), *map(number, figures)])
+        rows.append([size, width, *rules.values(), *(each and float(each) for each in figures)])
     header = ["size", "width", "stones", "traps", "step limit", "completed (%): mean", "median", "worst", "age: median"]
     return Table(f"The `best` fn champions in {_WORLDS_ELSEWHERE} worlds of kinds that they never saw", header, rows)
 
@@ -82,7 +81,7 @@ def reproduce(folder: Path, runs: int | None, sim: str | None, compute: Compute,
             usual = _PUBLISHED_RUNS if recipe in _FAITHFUL or strategy == "fn" else _FEWER_RUNS
             count = usual if runs is None else runs
             trained = trained_set(
-                TASK, folder / f"{recipe}-{strategy}", count, compute, progress, recipe=recipe, strategy=strategy
+                "river", folder / f"{recipe}-{strategy}", count, compute, progress, recipe=recipe, strategy=strategy
             )
             sets[recipe, strategy] = trained
             results[strategy][recipe] = [

@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pyulerl.checks import Floats
-from pyulerl.config import changed
-from pyulerl.errors import InputError
-from pyulerl.hardware import Compute
+from pyulerl.base.hardware import Compute
+from pyulerl.base.settings import changed
 from pyulerl.river.config import RiverConfig
 from pyulerl.river.game import TEST_WORLDS, Episode, Game, completion, robustness_seeds
 from pyulerl.river.world import World
@@ -22,27 +20,12 @@ def game_of(config: RiverConfig, **changes: int | None) -> Game:
 
 
 class RiverRun(Run[RiverConfig]):
-    CONFIG_TYPE = RiverConfig
-
-    @property
-    def champion(self) -> Floats:
-        """44, 9 or 53 weights, by strategy."""
-        return self.genome()
+    """Its `champion` has 44, 9 or 53 weights, by strategy."""
 
     @property
     def game(self) -> Game:
         """The run's strategy under its own rules."""
         return game_of(self.config)
-
-    def genome_size(self, stage: str) -> int:
-        return self.game.genome_size
-
-    def genome(self, index: int = -1) -> Floats:
-        """One of the champions in `history`; by default the latest."""
-        if not self.history():
-            raise InputError(f"{self.path} has no champion yet; resume it first")
-        stage, at = self.history()[index]
-        return self.champions[stage].genomes[at].copy()
 
     def play(self, world: World, index: int = -1) -> Episode:
         return self.game.play(world, self.genome(index))

@@ -2,13 +2,15 @@
 
 import enum
 import os
+import statistics
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pyulerl import _core, _steps, checks
-from pyulerl.errors import InputError
+from pyulerl import _core, _steps
+from pyulerl.base import checks
+from pyulerl.base.errors import InputError
 
 PAPER_SIZE, PAPER_STONES, PAPER_TRAPS = 20, 17, 7
 SMALLEST_SIZE = 10
@@ -47,9 +49,10 @@ class World(_steps.World):
 
     __slots__ = ()
 
-    def __init__(self, text: str, size: int = PAPER_SIZE) -> None:
-        """From the text of a map: `size` lines of `size` characters."""
-        cells, (x, y) = _parse(text, checks.whole("size", size, SMALLEST_SIZE, _core.LARGEST_WORLD))
+    def __init__(self, text: str, size: int | None = None) -> None:
+        """From the text of a square map. With `size`, it must have that many lines."""
+        size = _own_size(text) if size is None else size
+        cells, (x, y) = _parse(text, checks.whole("a map's size", size, SMALLEST_SIZE, _core.LARGEST_WORLD))
         self._assign(cells, x, y, False, 0)
 
     @classmethod
@@ -63,7 +66,7 @@ class World(_steps.World):
         return world
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], size: int = PAPER_SIZE) -> "World":
+    def load(cls, path: str | os.PathLike[str], size: int | None = None) -> "World":
         text = checks.read_text(Path(path))
         try:
             return cls(text, size)
@@ -83,6 +86,12 @@ def _restored(*state: Any) -> World:
     world = World.__new__(World)
     world._assign(*state)
     return world
+
+
+def _own_size(text: str) -> int:
+    """That of most lines, so that a line which is too short or too long is the one that gets the blame."""
+    rows = ("".join(line.partition("#")[0].split()) for line in text.removeprefix("\ufeff").splitlines())
+    return statistics.mode([len(row) for row in rows if row] or [PAPER_SIZE])
 
 
 def _parse(text: str, size: int) -> tuple[Any, tuple[int, int]]:

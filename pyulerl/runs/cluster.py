@@ -1,26 +1,37 @@
-"""Trains run folders on a Dask cluster. A folder travels as its files, so workers need no shared file system."""
+"""Trains runs on a Dask cluster, a slice at a time. A run travels as its files, so workers share no file system."""
 
+import collections
 import contextlib
 import importlib.metadata
-import itertools
-import tempfile
-from collections.abc import Generator, Iterator
+import math
+import pickle
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import threadpoolctl
 
-from pyulerl import tasks
-from pyulerl.errors import InputError
-from pyulerl.hardware import Compute
-from pyulerl.progress import Report
-from pyulerl.runs import files
-from pyulerl.runs import run as folder
-from pyulerl.runs.pool import Job
+from pyulerl.base.errors import InputError, one_line
+from pyulerl.base.hardware import Compute
+from pyulerl.base.progress import remark
+from pyulerl.base.scratch import Scratch
+from pyulerl.base.settings import values_of
+from pyulerl.base.workers import portable, raise_again
+from pyulerl.runs import files, stored, training
+from pyulerl.runs.folders import LockedFolder
+from pyulerl.runs.pool import Job, News
+from pyulerl.runs.tasks import task_named
 
-# In the order in which training commits them.
-_FILES = (folder.CONFIG, folder.LOG, folder.CHAMPIONS, folder.CHECKPOINT, folder.TRAJECTORY, folder.SUMMARY)
-_CONNECT_SECONDS, _WORKER_SECONDS = 3, 60
+# A slice lasts as long as the time between checkpoints, or this many times what it took to take the run up again.
+_SLICE_TO_START = 10
+_CONNECT_SECONDS, _QUIET_SECONDS = 3, 3
+# An adaptive cluster grows by what is queued, so there is always some more than it has threads.
+_SPARE_SLICES = 16
+# Dask gives up on a slice after four deaths of its workers. So many times in a row, the run itself is the cause.
+_MOST_ATTEMPTS = 3
+# Training commits these last, and in this order.
+_COMMITS = (stored.LOG, stored.CHAMPIONS, stored.CHECKPOINT, stored.TRAJECTORY, stored.SUMMARY)
 
 
 def _version() -> str:
@@ -28,33 +39,72 @@ def _version() -> str:
 
 
 def _packed(path: Path) -> dict[str, bytes]:
-    return {name: (path / name).read_bytes() for name in _FILES if (path / name).exists()}
+    ours = (file for file in path.iterdir() if not file.name.startswith(".") and not file.name.endswith(files.PARTIAL))
+    return {file.name: file.read_bytes() for file in ours if file.is_file() and not file.is_symlink()}
 
 
-def _refuse_other(theirs: object, ours: str, worker: str) -> None:
-    if theirs != ours:
-        has = f"pyulerl {theirs}" if isinstance(theirs, str) else "no pyulerl"
-        raise InputError(f"{worker} has {has}, and this is {ours}; install the same version there")
+def _entry() -> Callable[[str, bytes], Any]:
+    """A nested function travels as its code, so the scheduler needs no pyulerl, and a worker without it can say so."""
+
+    def train_slice(version: str, request: bytes) -> Any:
+        import importlib
+        import importlib.metadata
+
+        try:
+            found = f"pyulerl {importlib.metadata.version('pyulerl')}"
+        except ImportError:
+            found = "no pyulerl"
+        if found != f"pyulerl {version}":
+            return f"a worker has {found}, and this is {version}; install the same version there"
+        return importlib.import_module("pyulerl.runs.cluster").train_slice(request)
+
+    return train_slice
 
 
-def train_packed(packed: dict[str, bytes], generations: int, device: str, version: str) -> dict[str, bytes]:
-    """Runs on a worker, in one of its threads. It checks the version itself, since workers can join at any time."""
-    _refuse_other(_version(), version, "a worker")
-    threadpoolctl.threadpool_limits(1)
-    with tempfile.TemporaryDirectory(prefix="pyulerl-") as name:
-        path = Path(name)
-        for file in packed.keys() & set(_FILES):
-            (path / file).write_bytes(packed[file])
-        tasks.task_of(path).advance(path, generations, Compute.of(1, device), lambda _: None)
-        return _packed(path)
+def train_slice(request: bytes) -> bytes:
+    """Runs in one of a worker's threads, and gives the files that it changed."""
+    try:
+        config, sent, generations, device, every_step = pickle.loads(request)
+        threadpoolctl.threadpool_limits(1)
+        with contextlib.closing(Scratch("run")) as scratch:
+            for name, content in sent.items():
+                (scratch.path / name).write_bytes(content)
+            task = task_named(config.task)
+            run = task.run_type(task, scratch.path, values_of(config))
+            with contextlib.closing(training.advance(run, generations, Compute.of(1, device))) as steps:
+                done = list(_for_a_while(steps))
+            changed = {name: content for name, content in _packed(scratch.path).items() if sent.get(name) != content}
+        return pickle.dumps((None, changed, done if every_step else done[-1:]))
+    except Exception as error:
+        return pickle.dumps((portable(error), {}, []))
 
 
-def _store(path: Path, packed: dict[str, bytes]) -> None:
-    with files.locked(path):
-        if not (path / folder.SUMMARY).exists():  # a log without a summary would be a damaged run
-            folder.write_summary(tasks.load(path), None, folder.Position())
-        for name in _FILES:
-            files.write_atomically(path / name, packed[name])
+def _for_a_while(steps: Iterator[training.Step]) -> Iterator[training.Step]:
+    import distributed
+
+    worker, times, deadline = distributed.get_worker(), [time.monotonic()], math.inf
+    key = worker.get_current_task()
+    for step in steps:
+        yield step
+        now = time.monotonic()
+        if len(times) < 3:
+            times.append(now)
+        if len(times) == 3 and deadline == math.inf:
+            starting = (times[1] - times[0]) - (times[2] - times[1])
+            deadline = times[0] + max(training.CHECKPOINT_SECONDS, _SLICE_TO_START * starting)
+        # Dask cannot stop a thread, so the thread looks whether anyone still waits for it.
+        unwanted = getattr(worker.state.tasks.get(key), "state", "cancelled") == "cancelled"
+        if unwanted or (now > deadline and step.row["generation"] < step.total):
+            return
+
+
+def _store(job: Job, changed: dict[str, bytes]) -> bool:
+    """Whether the run has now finished."""
+    with LockedFolder(job.open().path) as folder:
+        training.Training(job.open(), folder, job.generations).rewind()
+        for name in sorted(changed, key=lambda name: _COMMITS.index(name) if name in _COMMITS else -1):
+            folder.write(Path(name).name, changed[name])
+    return job.open().finished
 
 
 @contextlib.contextmanager
@@ -76,32 +126,73 @@ def _connected(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def train_all(jobs: Iterator[Job], count: int, compute: Compute, report: Report) -> Generator[Job, None, None]:
-    """Yields each job as it comes back. Only a few more than the cluster has threads are out at a time."""
+class _Dispatch:
+    def __init__(self, client: Any, jobs: Sequence[Job], device: str, every_step: bool) -> None:
+        self._client, self._jobs, self._device, self._every_step = client, jobs, device, every_step
+        self._waiting, self._deaths = collections.deque(range(len(jobs))), collections.Counter[int]()
+        self.out: dict[Any, int] = {}
+
+    def news(self) -> Iterator[News]:
+        import distributed
+
+        last_worker = time.monotonic()
+        while self._waiting or self.out:
+            threads = sum(self._client.nthreads().values())
+            while self._waiting and len(self.out) < 2 * threads + _SPARE_SLICES:
+                self._submit(self._waiting.popleft())
+            if threads:
+                last_worker = time.monotonic()
+            elif time.monotonic() - last_worker > _QUIET_SECONDS:
+                remark(
+                    f"waiting for the Dask scheduler to get a worker; {len(self._waiting) + len(self.out):,} runs are left"
+                )
+                last_worker = math.inf
+            with contextlib.suppress(TimeoutError, distributed.CancelledError):
+                distributed.wait(list(self.out), timeout=1, return_when="FIRST_COMPLETED")
+            for future in [future for future in self.out if future.done()]:
+                yield self._receive(future)
+
+    def _submit(self, index: int) -> None:
+        job = self._jobs[index]
+        run = job.open()
+        request = run.config, _packed(run.path), job.generations, self._device, self._every_step
+        # Earlier runs come first, so that a stop leaves whole runs and not many beginnings.
+        future = self._client.submit(_entry(), _version(), pickle.dumps(request), pure=False, priority=-index)
+        self.out[future] = index
+
+    def _receive(self, future: Any) -> News:
+        import distributed
+
+        index = self.out.pop(future)
+        try:
+            reply = future.result()
+        except distributed.KilledWorker as error:
+            self._deaths[index] += 1
+            if self._deaths[index] >= _MOST_ATTEMPTS:
+                path = self._jobs[index].open().path
+                raise ConnectionError(f"every worker that takes {path} dies: {one_line(error)}") from None
+            self._waiting.append(index)
+            return News(index, [], False)
+        if isinstance(reply, str):
+            raise InputError(reply)
+        failure, changed, steps = pickle.loads(reply)
+        if failure:
+            raise_again(*failure)
+        self._deaths[index], finished = 0, _store(self._jobs[index], changed)
+        if not finished:
+            self._waiting.appendleft(index)
+        return News(index, steps, finished)
+
+
+def train_all(jobs: Sequence[Job], compute: Compute, every_step: bool) -> Generator[News, None, None]:
     with _connected(compute.scheduler) as client:
         import distributed
 
+        dispatch = _Dispatch(client, jobs, compute.device, every_step)
         try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError:
-            raise InputError(f"the Dask scheduler has had no workers for {_WORKER_SECONDS} s") from None
-        version = _version()
-        for worker, theirs in client.run(importlib.metadata.version, "pyulerl", on_error="return").items():
-            _refuse_other(theirs, version, f"the worker at {worker}")
-        out: dict[Any, Job] = {}
-        returning = distributed.as_completed(loop=client.loop)
-        try:
-            for _ in range(count):
-                for job in itertools.islice(jobs, max(2 * sum(client.nthreads().values()) + 1 - len(out), 0)):
-                    arguments = _packed(job.path), job.generations, compute.device, version
-                    future = client.submit(train_packed, *arguments, pure=False)
-                    out[future] = job
-                    returning.add(future)
-                future = next(returning)
-                _store(out[future].path, future.result())
-                yield out.pop(future)
-        except (distributed.KilledWorker, distributed.CancelledError) as error:
-            raise ConnectionError(f"the Dask cluster gave up on a run: {error}") from None
+            yield from dispatch.news()
+        except distributed.CancelledError as error:
+            raise ConnectionError(f"the Dask cluster gave up on a run: {one_line(error)}") from None
         finally:
-            for future in out:
+            for future in dispatch.out:
                 future.release()

@@ -1,23 +1,19 @@
 """Files that are either whole or absent, and that are checked when read."""
 
 import contextlib
-import fcntl
 import io
-import itertools
 import os
-import time
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pyulerl.errors import InputError
+from pyulerl.base.checks import Arrays
+from pyulerl.base.errors import InputError, PartError, one_line
 
-RUNS = Path("runs")
-_PARTIAL = ".pyulerl-partial"
+PARTIAL = ".pyulerl-partial"
 
 
 @contextlib.contextmanager
@@ -29,22 +25,23 @@ def naming(path: Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(path.name + _PARTIAL)
+def write_through(name: str | Path, content: bytes, mode: str, folder: int | None = None) -> None:
+    """`folder` is the descriptor of the one that `name` is in."""
+    with open(name, mode, opener=lambda path, flags: os.open(path, flags, 0o666, dir_fd=folder)) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_atomically(name: str | Path, content: bytes, folder: int | None = None) -> None:
+    partial = f"{name}{PARTIAL}"
     try:
-        with naming(path), partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with naming(Path(name)):
+            write_through(partial, content, "wb", folder)
+            os.replace(partial, name, src_dir_fd=folder, dst_dir_fd=folder)
     finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    content = io.BytesIO()
-    np.savez(content, **arrays)
-    write_atomically(path, content.getvalue())
+        with contextlib.suppress(OSError):
+            os.unlink(partial, dir_fd=folder)
 
 
 @contextlib.contextmanager
@@ -52,71 +49,36 @@ def reading(path: Path) -> Iterator[None]:
     """Turns whatever a missing or corrupt file causes into one line."""
     try:
         yield
+    except PartError:
+        raise
     except FileNotFoundError:
         raise InputError(f"the run is damaged: {path} is missing") from None
     except KeyError as error:
         raise InputError(f"the run is damaged: {path} has no entry {error}") from None
     except Exception as error:  # corrupt bytes make parsers raise nearly anything
-        raise InputError(f"the run is damaged: {path}: {' '.join(str(error).split())[:300]}") from None
+        raise InputError(f"the run is damaged: {path}: {one_line(error)[:300]}") from None
 
 
-def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+def encode_arrays(arrays: Mapping[str, Any]) -> bytes:
+    """As an .npz file."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, values in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.lib.format.write_array(entry, np.asarray(values), (1, 0), allow_pickle=False)
+    return content.getvalue()
+
+
+def decode_arrays(content: bytes) -> Arrays:
     """Unlike `np.load`, it never allocates the size that a header claims, only what the file holds."""
     arrays = {}
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > path.stat().st_size:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > len(content):
             raise ValueError("it claims to hold more than its own size")
         for name in archive.namelist():
-            content = io.BytesIO(archive.read(name))
-            np.lib.format.read_magic(content)
-            shape, fortran, dtype = np.lib.format.read_array_header_1_0(content)
-            values = np.frombuffer(content.read(), dtype)
+            entry = io.BytesIO(archive.read(name))
+            np.lib.format.read_magic(entry)
+            shape, fortran, dtype = np.lib.format.read_array_header_1_0(entry)
+            values = np.frombuffer(entry.read(), dtype)
             arrays[name.removesuffix(".npy")] = values.reshape(shape, order="F" if fortran else "C")
     return arrays
-
-
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Makes this the folder's only writer. The lock ends with the process, however that ends."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        # The workers of a process that was just killed take a moment to go.
-        deadline = time.monotonic() + 0.5
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise InputError(f"{folder} is in use: another process is training there") from None
-                time.sleep(0.02)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def is_vacant(folder: Path) -> bool:
-    """Absent, or holding nothing but what a kill left of the first write."""
-    return not folder.exists() or (folder.is_dir() and all(file.name.endswith(_PARTIAL) for file in folder.iterdir()))
-
-
-def create_folder(out: Path | None, label: str, first_file: str, content: bytes) -> Path:
-    """Claims `out`, or a new folder under runs/, by writing its first file. It never takes one that holds anything."""
-    if out is None:
-        stem = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
-        for count in itertools.count(1):
-            out = RUNS / (stem if count == 1 else f"{stem}-{count}")
-            RUNS.mkdir(exist_ok=True)
-            with contextlib.suppress(FileExistsError):
-                out.mkdir()
-                break
-    assert out is not None
-    taken = InputError(f"{out} already exists and is not empty; choose another folder, or resume the run in it")
-    if not is_vacant(out):
-        raise taken
-    out.mkdir(parents=True, exist_ok=True)
-    with locked(out):
-        if not is_vacant(out):
-            raise taken
-        write_atomically(out / first_file, content)
-    return out

@@ -1,20 +1,17 @@
 """The log: a CSV row per generation."""
 
 import io
-import os
 import zlib
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from pyulerl.evolution.loop import Generation
-from pyulerl.runs import files
+from pyulerl.base.checks import Arrays
 
+LONGEST_STAGE_NAME = 16
 COLUMNS = {
-    "stage": "U16",
+    "stage": f"U{LONGEST_STAGE_NAME}",
     "generation": int,
     "evaluations": int,
     "best": float,
@@ -22,7 +19,8 @@ COLUMNS = {
     "champion": float,
     "invalid": int,
 }
-_HEADER = ",".join(COLUMNS) + "\n"
+HEADER = (",".join(COLUMNS) + "\n").encode()
+Row = dict[str, Any]
 
 
 class Mark(msgspec.Struct, frozen=True):
@@ -31,43 +29,21 @@ class Mark(msgspec.Struct, frozen=True):
     size: int = 0
     crc32: int = 0
 
+    def after(self, more: bytes) -> "Mark":
+        return Mark(self.size + len(more), zlib.crc32(more, self.crc32))
 
-def committed_text(path: Path, mark: Mark) -> bytes:
-    if mark.size == 0:
-        return b""
-    with files.reading(path):
-        content = path.read_text().encode()[: mark.size]
-        if zlib.crc32(content) != mark.crc32:
+    def committed(self, content: bytes) -> bytes:
+        content = content.replace(b"\r\n", b"\n")[: self.size]
+        if zlib.crc32(content) != self.crc32:
             raise ValueError("it is cut short or altered")
-    return content
+        return content
 
 
-def read_log(path: Path, mark: Mark) -> dict[str, NDArray[Any]]:
-    rows = committed_text(path, mark).decode().partition("\n")[2]
-    dtype = list(COLUMNS.items())
-    with files.reading(path):
-        table = np.loadtxt(io.StringIO(rows), dtype, delimiter=",", ndmin=1) if rows else np.empty(0, dtype)
+def encode_row(row: Row) -> bytes:
+    return "{stage},{generation},{evaluations},{best:.9g},{mean:.9g},{champion:.9g},{invalid}\n".format(**row).encode()
+
+
+def decode(content: bytes) -> Arrays:
+    rows, dtype = content.decode().partition("\n")[2], list(COLUMNS.items())
+    table = np.loadtxt(io.StringIO(rows), dtype, delimiter=",", ndmin=1) if rows else np.empty(0, dtype)
     return {name: table[name] for name in COLUMNS}
-
-
-class LogWriter:
-    """Continues a log from `mark`. Rows wait in memory until `commit`."""
-
-    def __init__(self, path: Path, mark: Mark) -> None:
-        self._path, self._mark = path, mark
-        self._rows = [] if mark.size else [_HEADER]
-        files.write_atomically(path, committed_text(path, mark))
-
-    def add(self, stage: str, generation: Generation, evaluations: int, champion: float) -> None:
-        number, _, best, mean, invalid = generation
-        self._rows.append(f"{stage},{number},{evaluations},{best:.9g},{mean:.9g},{champion:.9g},{invalid}\n")
-
-    def commit(self) -> Mark:
-        content = "".join(self._rows).encode()
-        with files.naming(self._path), self._path.open("ab") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        self._rows.clear()
-        self._mark = Mark(self._mark.size + len(content), zlib.crc32(content, self._mark.crc32))
-        return self._mark

@@ -1,53 +1,66 @@
-"""Trains many run folders at once, in worker processes. A run survives any kill, so to stop a worker is to kill it."""
+"""Trains many runs at once, in worker processes. A run survives any kill, so to stop a worker is to kill it."""
 
 import contextlib
-import selectors
-from collections.abc import Generator, Iterator
-from pathlib import Path
-from typing import NamedTuple
+import functools
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from pyulerl.hardware import Compute
-from pyulerl.progress import Report
-from pyulerl.runs.children import Child
+from pyulerl.base import cuda
+from pyulerl.base.hardware import Compute
+from pyulerl.base.workers import Workers
+from pyulerl.runs.run import Run
+from pyulerl.runs.training import Step, advance
+
+_REPORT_SECONDS = 0.1
 
 
 class Job(NamedTuple):
-    path: Path
-    generations: int
+    """`open` gives the run as it is now, wherever it has been moved to. `generations` is its new total."""
+
+    open: Callable[[], Run[Any]]
+    generations: int | None
 
 
-class _Worker(Child):
-    def __init__(self, number: int, compute: Compute) -> None:
-        self._bar, self._compute = f"worker {number}", compute
-        super().__init__("pyulerl.runs.worker", self._bar)
+class News(NamedTuple):
+    """Of the job with this index: the generations done since its last news, or that it has finished."""
 
-    def begin(self, job: Job) -> None:
-        self.job, self.name = job, f"the process that trained {job.path}"
-        self.send((*job, self._compute))
-
-    def has_finished(self, report: Report) -> bool:
-        """Reads one reply."""
-        status = self.receive()
-        if status is not None:
-            report(status._replace(bar=self._bar, label=f"{self.job.path.name} {status.label}"))
-        return status is None
+    index: int
+    steps: Sequence[Step]
+    finished: bool
 
 
-def train_all(jobs: Iterator[Job], count: int, compute: Compute, report: Report) -> Generator[Job, None, None]:
-    """Yields each of the `count` jobs as it finishes."""
-    workers = min(count, compute.threads)
-    with contextlib.ExitStack() as stack, selectors.DefaultSelector() as busy:
-        for number in range(workers):
-            worker = _Worker(number, compute._replace(threads=(compute.threads + number) // workers))
-            stack.callback(worker.close)
-            worker.begin(next(jobs))
-            busy.register(worker.connection, selectors.EVENT_READ, worker)
-        while busy.get_map():
-            for key, _ in busy.select():
-                if key.data.has_finished(report):
-                    finished, following = key.data.job, next(jobs, None)
-                    if following:
-                        key.data.begin(following)
-                    else:
-                        busy.unregister(key.fileobj)
-                    yield finished
+class _Trainer:
+    def __init__(self, compute: Compute, card: int | None) -> None:
+        self._compute = compute
+        if card is not None:
+            cuda.cupy().cuda.Device(card).use()
+
+    def train(self, run: Run[Any], generations: int | None, every_step: bool) -> Iterator[list[Step]]:
+        steps, reported = list[Step](), 0.0
+        for step in advance(run, generations, self._compute):
+            steps = [*steps, step] if every_step else [step]
+            if time.perf_counter() - reported > _REPORT_SECONDS:
+                yield steps
+                steps, reported = [], time.perf_counter()
+        yield steps
+
+    def close(self) -> None:
+        pass
+
+
+def train_all(jobs: Sequence[Job], compute: Compute, every_step: bool) -> Generator[News, None, None]:
+    """A process for each core, or on the GPU one for each card."""
+    cards: Sequence[int | None] = cuda.cards() if compute.on_gpu else [None] * compute.threads
+    count = min(len(jobs), len(cards))
+    makers = [
+        functools.partial(_Trainer, compute._replace(threads=max((compute.threads + number) // count, 1)), card)
+        for number, card in enumerate(cards[:count])
+    ]
+    calls = ((job.open(), job.generations, every_step) for job in jobs)
+    with (
+        Workers("a process that was training", makers) as workers,
+        contextlib.closing(workers.stream("train", calls)) as news,
+    ):
+        for index, finished, steps in news:
+            yield News(index, steps or [], finished)

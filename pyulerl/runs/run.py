@@ -1,85 +1,41 @@
 """A run folder, as readers see it."""
 
+import contextlib
 import functools
-import json
 import math
 from pathlib import Path
-from typing import Any, ClassVar, Generic
+from typing import Any, Generic, Protocol, Self
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from pyulerl import checks, config
-from pyulerl.checks import Floats
-from pyulerl.compression import COMPRESSOR
-from pyulerl.config import Config, ConfigType, Table
-from pyulerl.errors import InputError
-from pyulerl.evolution.loop import Champions
-from pyulerl.runs import files, log
+from pyulerl.base.checks import Arrays, Floats
+from pyulerl.base.errors import InputError
+from pyulerl.base.settings import Config, ConfigType, Values, read_table, values_of
+from pyulerl.evolution import Champions
+from pyulerl.runs import files, log, stored
+from pyulerl.runs.folders import Located
+from pyulerl.runs.stored import CHAMPIONS, CONFIG, LOG, SUMMARY, TRAJECTORY, Position, Summary
 
-FORMAT = 1
-CONFIG, SUMMARY, LOG = "config.toml", "summary.json", "log.csv"
-CHECKPOINT, CHAMPIONS, TRAJECTORY = "checkpoint.npz", "champions.npz", "trajectory.npz"
+# A longer recording is read only when it is asked for, so that a thousand runs can be open.
+_LONGEST_KEPT_TRAJECTORY = 500_000
 
 
-class Position(msgspec.Struct):
-    """How far training has come: `generation` generations into the stage called `stage`."""
+class Owner(Protocol):
+    """As much of a task as it takes to open its runs."""
 
-    stage: str = ""
-    generation: int = 0
-    evaluations: int = 0
-    seconds: float = 0.0
-    log_mark: log.Mark = log.Mark()
+    main_stage: str | None
 
-    def check_within(self, generations: int, last_stage: str, run: Path) -> None:
-        if self.stage == last_stage and generations < self.generation:
-            raise InputError(f"{run} has done {self.generation:,} generations already, more than the total asked for")
+    def stored_config(self, table: Values, parts: Values, trust: bool) -> Any: ...
 
 
-class Summary(msgspec.Struct):
-    """`results` is there once the run has finished. `config` shows whether config.toml was changed since."""
-
-    format: int
-    results: dict[str, Any] | None
-    position: Position
-    config: Table
+def differ(a: Config, b: Config, *but: str) -> bool:
+    ignored = dict.fromkeys(but)
+    return bool(values_of(a, parts=False) | ignored != values_of(b, parts=False) | ignored)
 
 
-def read_versioned(path: Path) -> Table:
-    """A JSON file of ours, unless it is from the future."""
-    with files.reading(path):
-        table: Table = json.loads(checks.read_text(path))
-        newer = table["format"] > FORMAT
-    if newer:
-        raise InputError(
-            f"{path.parent} has format {table['format']}, and this pyulerl reads up to {FORMAT}: upgrade it"
-        )
-    return table
-
-
-def create(settings: Config, out: Path | None) -> Path:
-    return files.create_folder(out, settings.task, CONFIG, msgspec.toml.encode(settings))
-
-
-def write_summary(run: "Run[Any]", results: dict[str, Any] | None, position: Position) -> None:
-    summary = Summary(FORMAT, results, position, msgspec.to_builtins(run.config))
-    files.write_atomically(run.path / SUMMARY, encode_json(summary))
-
-
-def encode_json(content: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(content)) + b"\n"
-
-
-def write_champions(folder: Path, stages: dict[str, Champions]) -> None:
-    arrays = {
-        f"{name}/{part}": values for name, champions in stages.items() for part, values in vars(champions).items()
-    }
-    files.write_arrays(folder / CHAMPIONS, arrays)
-
-
-class Run(Generic[ConfigType]):
-    """A run as it was when opened; `pyulerl.load` gives a fresh look at one that is still training.
+class Run(Located, Generic[ConfigType]):
+    """A run as it was when opened; `reopened` gives a fresh look at one that is still training.
 
     Attributes:
         path: its folder.
@@ -87,27 +43,46 @@ class Run(Generic[ConfigType]):
         position: how far it has come.
     """
 
-    CONFIG_TYPE: ClassVar[type[Config]]
-    config: ConfigType
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, task: Owner, path: Path, parts: Values, trust: bool = False) -> None:
+        """`parts` holds the objects behind the names in its settings."""
+        super().__init__(path)
+        self.task: Any = task
         summary = None
         # A kill can come between the first two files.
         if (path / SUMMARY).exists() or (path / LOG).exists():
-            table = read_versioned(path / SUMMARY)
+            table = stored.read_versioned(path / SUMMARY)
             with files.reading(path / SUMMARY):
                 summary = msgspec.convert(table, Summary)
-                trained_with = config.convert(summary.config, self.CONFIG_TYPE)
+                trained_with = task.stored_config(summary.config, {}, False)
         with files.reading(path / CONFIG):
-            self.config = config.convert(config.read_table(path / CONFIG), self.CONFIG_TYPE)  # type: ignore[assignment]
-            if summary and msgspec.structs.replace(trained_with, generations=self.config.generations) != self.config:
+            self.config: ConfigType = task.stored_config(read_table(path / CONFIG, stored.LONGEST_TEXT), parts, trust)
+            if summary and differ(trained_with, self.config, "generations"):
                 raise ValueError(f"its settings differ from those in {SUMMARY}, which the run was trained with")
         self.position = summary.position if summary else Position()
-        self._results = summary.results if summary and trained_with == self.config else None
+        self._results = summary.results if summary and trained_with.generations == self.config.generations else None
+        self._versions = {name: _version_of(path / name) for name in (LOG, CHAMPIONS, TRAJECTORY)}
+        self._contents = {
+            name: (path / name).read_bytes()
+            for name, version in self._versions.items()
+            if version and (name != TRAJECTORY or version[0] <= _LONGEST_KEPT_TRAJECTORY)
+        }
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({str(self.path)!r})"
+    def __getstate__(self) -> Values:
+        """A user's task travels with its name in the settings, which knows how to send a script's classes."""
+        return vars(self) | ({"task": None} if self.config.task.is_given else {})
+
+    def __setstate__(self, state: Values) -> None:
+        vars(self).update(state)
+        if self.task is None:
+            found = self.config.task.load()
+            self.task = found() if isinstance(found, type) else found
+
+    def reopened(self, path: Path | None = None) -> Self:
+        """As it is now, with the same trust. `path` is where it has been moved to."""
+        fresh = type(self)(self.task, path or self.path, values_of(self.config))
+        if differ(fresh.config, self.config, "generations"):
+            raise InputError(f"{fresh.path} now holds another run")
+        return fresh
 
     @property
     def finished(self) -> bool:
@@ -118,34 +93,50 @@ class Run(Generic[ConfigType]):
         """The results, as `--json` prints them."""
         if self._results is None:
             raise InputError(f"{self.path} has not finished; resume it first")
-        return {"run": str(self.path), **self._results}
+        return {"run": str(self.path), "agent": self.config.agent_name, **self._results}
 
     @property
-    def log(self) -> dict[str, NDArray[Any]]:
+    def log(self) -> Arrays:
         """Columns by name, with a row for each generation of each stage."""
-        return log.read_log(self.path / LOG, self.position.log_mark)
+        content = self.log_until(self.position)
+        with files.reading(self.path / LOG):
+            return log.decode(content)
+
+    def log_until(self, position: Position) -> bytes:
+        with files.reading(self.path / LOG):
+            return position.log_mark.committed(self._content(LOG)) if position.log_mark.size else b""
 
     @functools.cached_property
     def champions(self) -> dict[str, Champions]:
         """The successive champions of each stage that has begun."""
-        if not self.position.stage:
-            return {}
-        return self.read_champions(self.position)
+        return self.champions_until(self.position)
 
-    def read_champions(self, position: Position) -> dict[str, Champions]:
-        """The champions up to `position`. The file may be ahead of it, since it is written first."""
-        stages = {}
+    def champions_until(self, position: Position) -> dict[str, Champions]:
         with files.reading(self.path / CHAMPIONS):
-            arrays = files.read_arrays(self.path / CHAMPIONS)
-            for name in dict.fromkeys([*(key.partition("/")[0] for key in arrays), position.stage]):
-                generations, fitness = (arrays[f"{name}/{part}"].tolist() for part in ("generations", "fitness"))
-                shape = (len(generations), self.genome_size(name))
-                genomes = checks.floats(name, arrays[f"{name}/genomes"], shape, batch=False)
-                stages[name] = Champions(generations, fitness, list(genomes))
-                if name == position.stage:
-                    stages[name] = stages[name].until(position.generation)
-                    break
-        return stages
+            return stored.decode_champions(self._content(CHAMPIONS), position) if position.stage else {}
+
+    @functools.cached_property
+    def trajectory(self) -> Arrays:
+        """The final champion's recorded behaviour, as columns by name."""
+        _ = self.summary
+        if TRAJECTORY not in self._contents and _version_of(self.path / TRAJECTORY) != self._versions[TRAJECTORY]:
+            raise InputError(f"{self.path} has changed since it was opened; load it again")
+        with files.reading(self.path / TRAJECTORY):
+            content = self._contents.get(TRAJECTORY) or (self.path / TRAJECTORY).read_bytes()
+            return {name: np.array(column) for name, column in files.decode_arrays(content).items()}
+
+    def check_whole(self) -> Self:
+        """Raises now what reading it would raise later."""
+        self.log_until(self.position)
+        if self.champions and self.finished and (TRAJECTORY in self._contents or not self._versions[TRAJECTORY]):
+            _ = self.trajectory
+        return self
+
+    def check_length(self, generations: int) -> None:
+        """Refuses a new total for the main stage that it has passed already."""
+        done = int(np.count_nonzero(self.log["stage"] == (self.task.main_stage or self.position.stage)))
+        if generations < done:
+            raise InputError(f"{self.path} has done {done:,} generations already, more than the total asked for")
 
     def evaluations_to(self, fitness: float) -> float:
         """How many evaluations it took until a generation's best was this fit; infinite if none was."""
@@ -154,21 +145,31 @@ class Run(Generic[ConfigType]):
         return float(reached[0]) if len(reached) else math.inf
 
     def history(self) -> list[tuple[str, int]]:
-        """Every champion so far that can act, as its stage and its index in `champions[stage]`."""
-        acting = {name: stage for name, stage in self.champions.items() if name != COMPRESSOR}
-        return [(name, index) for name, stage in acting.items() for index in range(len(stage.genomes))]
+        """Every champion so far, as its stage and its index in `champions[stage]`."""
+        return [(name, index) for name, stage in self.champions.items() for index in range(len(stage.genomes))]
 
-    def champion_of(self, stage: str) -> Floats:
-        if stage not in self.champions:
-            raise InputError(f"{self.path} has no {stage} yet; resume it first")
-        return self.champions[stage].genomes[-1].copy()
+    def genome(self, index: int = -1) -> Floats:
+        """One of the champions in `history`; by default the latest."""
+        if not (history := self.history()):
+            raise InputError(f"{self.path} has no champion yet; resume it first")
+        return self._genome_at(*history[index])
 
-    @functools.cached_property
-    def trajectory(self) -> dict[str, NDArray[Any]]:
-        """The final champion's recorded behaviour, as columns by name."""
-        _ = self.summary
-        with files.reading(self.path / TRAJECTORY):
-            return {name: np.array(column) for name, column in files.read_arrays(self.path / TRAJECTORY).items()}
+    @property
+    def champion(self) -> Floats:
+        return self.genome()
 
-    def genome_size(self, stage: str) -> int:
-        raise NotImplementedError
+    def _genome_at(self, stage: str, index: int) -> Floats:
+        return self.champions[stage].genomes[index].copy()
+
+    def _content(self, name: str) -> bytes:
+        if name not in self._contents:
+            raise FileNotFoundError(name)
+        return self._contents[name]
+
+
+def _version_of(file: Path) -> tuple[int, ...] | None:
+    with contextlib.suppress(OSError):
+        if file.is_file():
+            facts = file.stat()
+            return facts.st_size, facts.st_mtime_ns, facts.st_ino
+    return None

@@ -1,115 +1,120 @@
-"""Several runs that differ only in their seed, a sub-folder each."""
+"""Several runs that differ only in their seed, a sub-folder each; and folders of any runs and sets."""
 
-import contextlib
-import importlib
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, overload
 
 import msgspec
 
-from pyulerl import checks, config
-from pyulerl.config import Config
-from pyulerl.errors import InputError
-from pyulerl.hardware import Compute
-from pyulerl.progress import Report, Status
-from pyulerl.runs import files, pool
-from pyulerl.runs import run as folder
-from pyulerl.runs.run import Run
+from pyulerl.base import checks
+from pyulerl.base.errors import InputError
+from pyulerl.base.settings import Config, Values, as_toml, values_of
+from pyulerl.runs import files, stored
+from pyulerl.runs.folders import Located, LockedFolder, create_folder, is_vacant
+from pyulerl.runs.run import Run, differ
+from pyulerl.runs.stored import SET
+from pyulerl.runs.tasks import RunType, Task
 
-if TYPE_CHECKING:
-    from pyulerl.runs.task import Task
-
-SET = "set.json"
 MAX_RUNS = 100_000
-RunType = TypeVar("RunType", bound=Run[Any])
 
 
-def _description(settings: Config, runs: int) -> bytes:
-    return folder.encode_json({"format": folder.FORMAT, "runs": runs, "config": settings})
+def _label(config: Config) -> str:
+    return re.sub(r"\W", "", config.task.rpartition(":")[2]).lower()
 
 
-class RunSet(Generic[RunType]):
+def create_run(task: Task[Any, RunType], config: Config, out: Path | None) -> RunType:
+    path = create_folder(out, _label(config), stored.CONFIG, as_toml(config))
+    run: RunType = task.run_type(task, path, values_of(config))
+    return run
+
+
+def describe_set(config: Config, runs: int) -> bytes:
+    checks.whole("the last seed", config.seed + checks.whole("runs", runs, 1, MAX_RUNS) - 1, 0, checks.MAX_SEED)
+    return stored.encode_json({"format": stored.FORMAT, "runs": int(runs), "config": values_of(config, parts=False)})
+
+
+class RunSet(Located, Sequence[RunType], Generic[RunType]):
     """A sequence of runs, each opened when it is asked for."""
 
-    def __init__(self, task: "Task[Any, RunType]", path: Path) -> None:
-        self.task, self.path = task, path
-        table = folder.read_versioned(path / SET)
+    def __init__(self, task: Task[Any, RunType], path: Path, parts: Values, trust: bool = False) -> None:
+        super().__init__(path)
+        self.task, table = task, stored.read_versioned(path / SET)
         with files.reading(path / SET):
-            self.config = config.convert(table["config"], task.config_type)
+            self.config = task.stored_config(table["config"], parts, trust)
             self.seeds = range(self.config.seed, self.config.seed + checks.whole("runs", table["runs"], 1, MAX_RUNS))
 
     @staticmethod
-    def create(task: "Task[Any, RunType]", settings: Config, out: Path | None, runs: int) -> "RunSet[RunType]":
-        runs = checks.whole("runs", runs, 1, MAX_RUNS)
-        checks.whole("the last seed", settings.seed + runs - 1, 0, checks.MAX_SEED)
-        return RunSet(task, files.create_folder(out, task.NAME, SET, _description(settings, runs)))
+    def create(task: Task[Any, RunType], config: Config, out: Path | None, runs: int) -> "RunSet[RunType]":
+        return RunSet(task, create_folder(out, _label(config), SET, describe_set(config, runs)), values_of(config))
 
     @staticmethod
-    def create_or_open(task: "Task[Any, RunType]", settings: Config, path: Path, runs: int) -> "RunSet[RunType]":
-        """The set at `path` with its first `runs` seeds, keeping what is there. Runs beyond those stay too."""
-        if files.is_vacant(path):
-            return RunSet.create(task, settings, path, runs)
-        if not (path / SET).exists() or RunSet(task, path).config != settings:
+    def check_fits(task: Task[Any, Any], config: Config, path: Path) -> None:
+        """That `create_or_open` can use this folder."""
+        if not is_vacant(path) and not ((path / SET).exists() and not differ(RunSet(task, path, {}).config, config)):
             raise InputError(f"{path} holds runs with other settings, or other files; choose another folder")
-        with files.locked(path):
-            files.write_atomically(path / SET, _description(settings, checks.whole("runs", runs, 1, MAX_RUNS)))
-        return RunSet(task, path)
+
+    @staticmethod
+    def create_or_open(task: Task[Any, RunType], config: Config, path: Path, runs: int) -> "RunSet[RunType]":
+        """The set at `path` with its first `runs` seeds, keeping what is there. Runs beyond those stay too."""
+        RunSet.check_fits(task, config, path)
+        if is_vacant(path):
+            return RunSet.create(task, config, path, runs)
+        if len(RunSet(task, path, {})) != runs:
+            with LockedFolder(path) as folder:
+                folder.write(SET, describe_set(config, runs))
+        return RunSet(task, path, values_of(config))
+
+    def reopened(self, path: Path | None = None) -> "RunSet[RunType]":
+        fresh = RunSet(self.task, path or self.path, values_of(self.config))
+        if differ(fresh.config, self.config, "generations"):
+            raise InputError(f"{fresh.path} now holds another set")
+        return fresh
 
     def __len__(self) -> int:
         return len(self.seeds)
 
-    def __getitem__(self, index: int) -> RunType:
-        path = self._member(self.seeds[index])
-        if files.is_vacant(path):
-            raise InputError(f"{path} has not begun; resume {self.path} first")
-        return self.task.run_type(path)
+    @overload
+    def __getitem__(self, index: int) -> RunType: ...
 
-    def __iter__(self) -> Iterator[RunType]:
-        return (self[index] for index in range(len(self)))
+    @overload
+    def __getitem__(self, index: slice) -> list[RunType]: ...
 
-    def _member(self, seed: int) -> Path:
-        return self.path / f"seed-{seed}"
+    def __getitem__(self, index: int | slice) -> RunType | list[RunType]:
+        if isinstance(index, slice):
+            return [self.member(seed) for seed in self.seeds[index]]
+        return self.member(self.seeds[index])
 
-    def begun(self) -> Iterator[RunType]:
-        return (self.task.run_type(path) for path in map(self._member, self.seeds) if not files.is_vacant(path))
+    def has_begun(self, seed: int) -> bool:
+        return not is_vacant(self.path / f"seed-{seed}")
 
-    def _set_length(self, generations: int) -> None:
-        longer = config.with_generations(self.config, generations)
-        for run in self.begun():
-            run.position.check_within(generations, self.task.last_stage(longer), run.path)
-        files.write_atomically(self.path / SET, _description(longer, len(self)))
-        self.config = longer
-
-    def _is_finished(self, seed: int) -> bool:
-        if files.is_vacant(self._member(seed)):
-            return False
-        run = self.task.run_type(self._member(seed))
-        return run.finished and run.config.generations >= self.config.generations
-
-    def _prepared(self, seed: int) -> Path:
-        if files.is_vacant(self._member(seed)):
-            folder.create(msgspec.structs.replace(self.config, seed=seed), self._member(seed))
-        return self._member(seed)
+    def member(self, seed: int, within: LockedFolder | None = None) -> RunType:
+        """Whoever holds the set's lock, `within`, also gets one that has not begun."""
+        path = (within.where() if within else self.path) / f"seed-{seed}"
+        config = msgspec.structs.replace(self.config, seed=seed)
+        if is_vacant(path):
+            if within is None:
+                raise InputError(f"{path} has not begun; resume {self.path} first")
+            return create_run(self.task, config, path)
+        run: RunType = self.task.run_type(self.task, path, values_of(config))
+        if differ(run.config, config, "generations"):
+            raise InputError(f"{path} has other settings than its set")
+        return run
 
 
-def complete(
-    sets: Sequence[RunSet[Any]], label: str, generations: int | None, compute: Compute, report: Report
-) -> None:
-    """Trains whichever runs of these sets have not finished, on this machine's cores or on a cluster."""
-    with contextlib.ExitStack() as held:
-        for each in sets:
-            held.enter_context(files.locked(each.path))
-            if generations is not None:
-                each._set_length(generations)
-        waiting = [(each, seed) for each in sets for seed in each.seeds if not each._is_finished(seed)]
-        total = sum(map(len, sets))
+class RunGroup(Located, Sequence[Run[Any]]):
+    """The runs of all the sets and single runs in a folder, such as a sweep's, as one sequence."""
 
-        def prepared() -> Iterator[pool.Job]:
-            report(Status("runs", label, total - len(waiting), total, None))
-            yield from (pool.Job(each._prepared(seed), each.config.generations) for each, seed in waiting)
+    def __init__(self, path: Path, units: Sequence[Run[Any] | RunSet[Any]]) -> None:
+        super().__init__(path)
+        self.units = units
+        self._places = [(unit, seed) for unit in units for seed in (unit.seeds if isinstance(unit, RunSet) else [0])]
 
-        executor = pool if compute.scheduler is None or not waiting else importlib.import_module("pyulerl.runs.cluster")
-        finished = held.enter_context(contextlib.closing(executor.train_all(prepared(), len(waiting), compute, report)))
-        for done, _ in enumerate(finished, total - len(waiting) + 1):
-            report(Status("runs", label, done, total, None))
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        unit, seed = self._places[index]
+        return unit.member(seed) if isinstance(unit, RunSet) else unit

@@ -3,13 +3,14 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyulerl import _core, checks
-from pyulerl.errors import InputError
+from pyulerl import _core
+from pyulerl.base import checks
+from pyulerl.base.errors import InputError
 from pyulerl.torcs.process import TorcsError
 
 Sensors = dict[str, Any]
@@ -33,40 +34,43 @@ class Client(contextlib.AbstractContextManager["Client"]):
 
     def __init__(self, address: str, *, timeout: float = TIMEOUT_SECONDS) -> None:
         self.address = address
-        self._native = _core.ScrClient(*parse_address(address), checks.real("timeout", timeout, 0.01, 3600))
+        self.native = _core.ScrClient(*parse_address(address), checks.real("timeout", timeout, 0.01, 3600))
 
     def reset(self, place: ArrayLike | None = None) -> Sensors:
         """Starts a new race. Our own server can start it at a `place`: m along the axis, m left of it, rad left."""
         start = None if place is None else checks.floats("place", place, (3,), batch=False).clip(-1e6, 1e6).tolist()
-        with self._explained():
-            self._native.reset(start)
-        return self._sensors()
+        with self.explained():
+            self.native.reset(start)
+        return self.sensors()
 
     def step(self, steer: float, pedal: float, seconds: float = 0.2) -> Sensors:
         """Holds a command for `seconds`. Steering is -1 full left, the pedal -1 full brake. Gears shift themselves."""
         steer, pedal = checks.floats("steer and pedal", (steer, pedal), (2,), batch=False).clip(-1, 1).tolist()
-        with self._explained():
-            self._native.step(steer, pedal, checks.real("seconds", seconds, 0.02, 60))
-        return self._sensors()
+        with self.explained():
+            self.native.step(steer, pedal, checks.real("seconds", seconds, 0.02, 60))
+        return self.sensors()
 
     @property
     def missed_ticks(self) -> int:
         """Since `reset`: the ticks that a server which does not wait has run without an action from us."""
-        return self._native.missed_ticks()
+        return self.native.missed_ticks()
 
     def close(self) -> None:
-        self._native.leave()
+        self.native.leave()
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[_core.ScrClient]:
         try:
-            yield
+            yield self.native
         except _core.ServerError as error:
-            raise TorcsError(f"the server at {self.address}: {error}") from None
+            raise TorcsError(f"the server at {self.address}: {error}", may_pass=True) from None
 
-    def _sensors(self) -> Sensors:
-        groups = self._native.sensors()
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a TORCS client cannot be copied or pickled, since its state lies in a TORCS process")
+
+    def sensors(self) -> Sensors:
+        groups = self.native.sensors()
         return {name: float(values[0]) if np.shape(values) == (1,) else values for name, values in groups.items()}

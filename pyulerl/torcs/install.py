@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from pyulerl.errors import InputError
+from pyulerl.base.errors import InputError
 
 VERSION = "1.3.7"
 _ADVICE = "install it with: apt install torcs libegl1 libegl-mesa0 libgl1-mesa-dri"

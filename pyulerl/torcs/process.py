@@ -2,45 +2,36 @@
 
 import os
 import select
-import shutil
 import subprocess
-import tempfile
 import time
-import weakref
 from pathlib import Path
 
-from pyulerl.errors import InputError
+from pyulerl.base.errors import InputError
+from pyulerl.base.scratch import Scratch
 from pyulerl.torcs.install import Installation
 
 _PREFIX = b"pyulerl "
 
 
 class TorcsError(InputError):
-    """TORCS failed. It is never the driver's fault."""
+    """TORCS failed. It is never the driver's fault. If it `may_pass`, another server is worth a try."""
+
+    def __init__(self, message: str, may_pass: bool = False) -> None:
+        super().__init__(message)
+        self.may_pass = may_pass
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")).absolute() / "pyulerl"  # noqa: PTH111
 
 
-def _clean_up(processes: list["subprocess.Popen[bytes]"], root: Path, owner: int) -> None:
-    if os.getpid() != owner:  # a forked child must leave them to its parent
-        return
-    for process in processes:
-        process.kill()
-        with process:  # closes its pipes and reaps it
-            pass
-    shutil.rmtree(root, ignore_errors=True)
-
-
 class Sandbox:
-    """The folder and its processes go at `close`, at the latest when Python exits."""
+    """The folder and its processes go at `close`, or else with this process."""
 
     def __init__(self, torcs: Installation) -> None:
         self.torcs = torcs
-        self.root = Path(tempfile.mkdtemp(prefix="pyulerl-torcs-"))
-        self._processes: list[subprocess.Popen[bytes]] = []
-        self.close = weakref.finalize(self, _clean_up, self._processes, self.root, os.getpid())
+        self._scratch = Scratch("torcs")
+        self.root, self.close = self._scratch.path, self._scratch.close
         for name in "cars", "categories", "data", "wheels":
             self.link(name, torcs.data / name)
         self.link("modules", torcs.lib / "modules")
@@ -54,24 +45,15 @@ class Sandbox:
         """`settings` reach our module through the environment."""
         environment = {
             "HOME": str(self.root),
-            "PYULERL_ROOT": str(self.root),
             "LD_LIBRARY_PATH": str(self.torcs.lib / "lib"),
             "LD_PRELOAD": "./drivers/driver/driver.so",
             "LIBGL_ALWAYS_SOFTWARE": "1",
             "LP_NUM_THREADS": "0",  # render on the calling thread
             "MESA_SHADER_CACHE_DIR": str(cache_folder() / "shaders"),
         }
-        process = subprocess.Popen(
-            [self.torcs.lib / program, *arguments],
-            cwd=self.root,
-            env=environment | {f"PYULERL_{name.upper()}": str(value) for name, value in settings.items()},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        self._processes.append(process)
-        return process
+        environment |= {f"PYULERL_{name.upper()}": str(value) for name, value in settings.items()}
+        command: list[str | Path] = [self.torcs.lib / program, *arguments]
+        return self._scratch.start(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
 def await_line(process: "subprocess.Popen[bytes]", word: str | None, seconds: float) -> list[str]:
@@ -84,7 +66,7 @@ def await_line(process: "subprocess.Popen[bytes]", word: str | None, seconds: fl
             if process.wait() == 0 and word is None:
                 return []
             last = output.decode(errors="replace").strip().rpartition("\n")[2]
-            raise TorcsError(f"{program} ended with status {process.returncode}: {last}")
+            raise TorcsError(f"{program} ended with status {process.returncode}: {last}", may_pass=True)
         output = output[-4096:] + chunk
         for line in output.split(b"\n")[:-1]:
             if line.startswith(_PREFIX):

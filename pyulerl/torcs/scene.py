@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from pyulerl import _core
-from pyulerl.race.layout import Word
-from pyulerl.race.track import Track
 from pyulerl.torcs import params
 from pyulerl.torcs.process import Sandbox, await_line, cache_folder
+from pyulerl.tracks.layout import Word
+from pyulerl.tracks.track import Track
 
 NAME, CATEGORY = "track", "road"
 _SKY = (64, 106, 128)
@@ -85,3 +85,7 @@ def install(track: Track, sandbox: Sandbox, *, visible: bool) -> None:
         cached.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cached.parent) as staging:
             Path(shutil.copy(model, staging)).replace(cached)
+
+
+def check_fits(track: Track) -> None:
+    pass

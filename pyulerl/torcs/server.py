@@ -4,14 +4,14 @@ import contextlib
 import os
 import re
 import shutil
-from typing import Any
+from typing import Any, NoReturn
 
-from pyulerl import checks
-from pyulerl.errors import InputError
-from pyulerl.race.track import Track, TrackLike
-from pyulerl.race.trials import MAX_SECONDS, PAPER_SECONDS
+from pyulerl.base import checks
+from pyulerl.base.errors import InputError
+from pyulerl.simulators.trials import MAX_SECONDS, PAPER_SECONDS
 from pyulerl.torcs import install, params, scene
 from pyulerl.torcs.process import Sandbox, TorcsError, await_line
+from pyulerl.tracks.track import Track, TrackLike
 
 IMAGES = ("raw-saturation", "raw-rgb", "saturation", "rgb", "none")
 ROBOTS = ("olethros", "bt", "berniw", "tita", "inferno")
@@ -120,6 +120,9 @@ class Server(contextlib.AbstractContextManager["Server"]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a TORCS server cannot be copied or pickled, since it is a process")
 
 
 def robot_trial(robot: str, track: TrackLike = "training", seconds: float = PAPER_SECONDS) -> dict[str, float]:

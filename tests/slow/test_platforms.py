@@ -60,7 +60,8 @@ def test_thread_sanitiser(expected):
 def test_the_package_on_a_processor_without_avx():
     code = """
 import numpy as np
-from pyulerl import hardware, race, river
+from pyulerl import race, river
+from pyulerl.base import hardware
 rng = np.random.default_rng(0)
 print(hardware.ISA)
 print(race.evaluate(rng.random(993) - 0.5, rng.random((2, 33)), seconds=2).tolist())

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "nets/shape.hpp"
+#include "race/camera.hpp"
 #include "torcs/server/abi.hpp"
 #include "torcs/server/culling.hpp"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "nets/shape.hpp"
+#include "race/camera.hpp"
 #include "torcs/server/abi.hpp"
 
 namespace pyulerl::torcs {

@@ -1,5 +1,4 @@
 // What TORCS sees of us. The one library is both preloaded, to stand in for a window, and loaded as a robot.
-#include <ftw.h>
 #include <pthread.h>
 
 #include <cerrno>
@@ -26,12 +25,6 @@ __attribute__((constructor)) void end_with_parent() {
   pthread_t watcher;
   const auto watch = [](void*) -> void* {
     for (char byte; read(STDIN_FILENO, &byte, 1) > 0 || errno == EINTR;) errno = 0;
-    // A parent that ends in good order kills us first, so this one was killed and has left our folder behind.
-    if (const char* root = setting("PYULERL_ROOT", nullptr)) {
-      nftw(
-          root, [](const char* path, const struct stat*, int, FTW*) { return std::remove(path), 0; }, 16,
-          FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    }
     _exit(0);
   };
   pthread_create(&watcher, nullptr, watch, nullptr);

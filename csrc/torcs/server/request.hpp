@@ -3,12 +3,11 @@
 
 #include <algorithm>
 
+#include "race/range_finders.hpp"
 #include "torcs/message.hpp"
 #include "torcs/server/abi.hpp"
 
 namespace pyulerl::torcs {
-
-constexpr int kRangeFinders = 19;
 
 struct Request {
   enum Kind { kMalformed, kIdentify, kAct, kRestart, kShutdown } kind = kMalformed;

@@ -13,10 +13,8 @@
 
 namespace pyulerl::torcs {
 
-// Follows rays to the road's edge with the rule of the built-in camera.
+// TORCS's track as our segments.
 class RangeFinder {
-  static constexpr float kRange = 200;
-
  public:
   explicit RangeFinder(Track* track) {
     TrackSegment* const first = track->last_segment()->next();
@@ -26,30 +24,20 @@ class RangeFinder {
       const float curvature = at->type() == TrackSegment::kStraight
                                   ? 0
                                   : (at->type() == TrackSegment::kLeft ? 1 : -1) / at->radius();
-      numbers_[at] = segments_.size();
-      segments_.push_back({curvature, length, along_axis(curvature, length), 0, 0});
+      const float number = numbers_[at] = segments_.size();
+      segments_.push_back({curvature, length, along_axis(curvature, length), number + 1, number - 1});
     }
+    segments_.back().next = 0, segments_.front().previous = segments_.size() - 1;
   }
 
   // `turn` is to the left of the track's direction.
   float range(const TrackPosition& position, float turn) const {
-    size_t number = numbers_.at(position.segment);
-    const float curvature = segments_[number].curvature;
-    Rays<float> ray = {moved(along_axis(curvature, position.to_start / (curvature ? std::abs(curvature) : 1)),
-                             0.f, position.to_middle),
-                       0};
-    ray.pose.heading = turned(ray.pose.heading, {std::cos(turn), std::sin(turn)});
-    float blocked = kRange;
-    for (size_t crossed = 0; ray.entered < kRange && crossed < segments_.size(); ++crossed) {
-      Rays<float> ahead, behind;
-      const Segment<float>& segment = segments_[number];
-      cross_segment(ray, crossing_of(ray.pose, segment.curvature), segment, position.segment->width() / 2,
-                    blocked, ahead, behind);
-      const bool forwards = ahead.entered < behind.entered;
-      number = (number + (forwards ? 1 : segments_.size() - 1)) % segments_.size();
-      ray = forwards ? ahead : Rays<float>{out_of_frame(behind.pose, segments_[number].end), behind.entered};
-    }
-    return blocked;
+    const Segment<float>& segment = segments_[numbers_.at(position.segment)];
+    const float curvature = segment.curvature;
+    Pose<float> ray = moved(along_axis(curvature, position.to_start / (curvature ? std::abs(curvature) : 1)),
+                            0.f, position.to_middle);
+    ray.heading = turned(ray.heading, {std::cos(turn), std::sin(turn)});
+    return range_along(ray, segment, segments_.data(), position.segment->width() / 2);
   }
 
  private:
@@ -94,7 +82,7 @@ class SensorWriter {
     text += "(track";
     for (const float bearing : degrees) {
       number(std::abs(track_position) > 1
-                 ? -1
+                 ? kOffTheRoad
                  : range_finder_.range(position, -angle - bearing * static_cast<float>(M_PI / 180)));
     }
     text += ')';

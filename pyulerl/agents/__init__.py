@@ -1,0 +1,1 @@
+"""The built-in agents. Each module has an `Agent`, and is found by its name with - for _."""

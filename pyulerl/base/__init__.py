@@ -1,0 +1,1 @@
+"""What every other layer stands on: checks, errors, settings, the lookup by name, hardware and processes."""

@@ -1,0 +1,1 @@
+"""The built-in optimisers. Each module has a `make`, and is found by its name with - for _."""

@@ -1,0 +1,1 @@
+"""Many sets of runs that end in tables: sweeps, and the papers' experiments."""

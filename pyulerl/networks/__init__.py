@@ -1,0 +1,1 @@
+"""The native networks: a compressor, and a recurrent controller after it."""

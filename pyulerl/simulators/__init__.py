@@ -1,0 +1,1 @@
+"""Batches of episodes, and what each measured."""

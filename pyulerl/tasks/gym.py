@@ -1,0 +1,3 @@
+from pyulerl.gym.task import TASK
+
+__all__ = ["TASK"]

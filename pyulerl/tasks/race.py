@@ -1,0 +1,3 @@
+from pyulerl.race.task import TASK
+
+__all__ = ["TASK"]

@@ -1,0 +1,3 @@
+from pyulerl.river.task import TASK
+
+__all__ = ["TASK"]

@@ -1,0 +1,1 @@
+"""The race's tracks, for both of its simulators."""
