@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from pyulerl import torcs
-from pyulerl.reports.page import Table
+from pyulerl.base.tables import Table
 from tests.short_runs import SHORT_RUNS, ShortRun
 
 ROOT = Path(__file__).parents[1]

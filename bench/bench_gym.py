@@ -3,11 +3,11 @@ import time
 import gymnasium
 import numpy as np
 import pytest
+from pyulerl.gym.episodes import Player
+from pyulerl.gym.workers import Workers
 
 import pyulerl.envs  # noqa: F401
 from pyulerl import gym
-from pyulerl.gym.episodes import Player
-from pyulerl.gym.workers import Workers
 
 COUNT = 64
 

@@ -8,7 +8,6 @@ import pytest
 from bench.conftest import all_cores
 from pyulerl import race, torcs
 from pyulerl.base.hardware import Compute
-from pyulerl.race.driver import Drivers
 from pyulerl.torcs import course as torcs_course
 from tests.conftest import needs_torcs
 

@@ -13,9 +13,9 @@ import numpy as np
 
 import pyulerl
 from pyulerl import gym
-from pyulerl.gym import environment
 from pyulerl.base.hardware import Compute
-from pyulerl.reports.page import Table, number
+from pyulerl.base.tables import Table, number
+from pyulerl.gym import environment
 
 EPISODES = 10
 CAR = {

@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.ablation import trained_variants
 from pyulerl import race
-from pyulerl.reports.page import Table
+from pyulerl.base.tables import Table
 
 RUNS, GENERATIONS = 4, 300
 TRACKS = [race.random_track(seed) for seed in range(900, 924)]

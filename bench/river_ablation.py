@@ -11,7 +11,7 @@ import numpy as np
 from bench.ablation import trained_variants
 from pyulerl import river
 from pyulerl.base.hardware import Compute
-from pyulerl.reports.page import Table
+from pyulerl.base.tables import Table
 from pyulerl.river.game import completion
 
 WORLDS = np.random.default_rng(0).integers(2**63, size=50_000).astype(np.uint64)

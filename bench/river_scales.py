@@ -3,7 +3,7 @@
 import tempfile
 
 from pyulerl import river
-from pyulerl.reports.page import Table, number
+from pyulerl.base.tables import Table, number
 from pyulerl.river.statistics import TABLE_ROW
 
 SCALES = (0.5, 1), (0.5, 0.25), (1, 1), (1, 0.25), (1.5, 0.25)

@@ -19,7 +19,7 @@ from pyulerl.viewer.race_view import RaceView
 import pyulerl.envs
 from bench.meter import command
 from pyulerl import MPCNN, race, river
-from pyulerl.reports.page import Table
+from pyulerl.base.tables import Table
 
 RNG = np.random.default_rng(2718)
 FACTORS = (0.1, 1, 10)

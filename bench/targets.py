@@ -1,7 +1,7 @@
 """The speed targets, each a ratio of two figures from one run, or a limit."""
 
 from pyulerl.base import hardware
-from pyulerl.reports.page import Table
+from pyulerl.base.tables import Table
 
 # What is measured, our figure, what it is compared with, and how many times faster ours should be.
 RATIOS = [

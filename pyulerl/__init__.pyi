@@ -11,8 +11,8 @@ from pyulerl.viewer import view
 
 __version__: str
 __all__ = [
-    "InputError",
     "MPCNN",
+    "InputError",
     "PartError",
     "Shape",
     "Task",

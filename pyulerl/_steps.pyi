@@ -3,16 +3,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pyulerl._core import Drivers
-
-_Floats = NDArray[np.float32]
-
-def compress_frame(weights: _Floats, activation: int, frame: NDArray[np.uint8], features: _Floats) -> None: ...
-
-class Driver:
-    def __init__(self, drivers: Drivers) -> None: ...
-    def step(self, frame: NDArray[np.uint8]) -> tuple[float, float]: ...
-
 class World:
     def _generate(self, size: int, width: int, stones: int, traps: int, seed: int) -> None: ...
     def _assign(self, cells: NDArray[np.uint8], x: int, y: int, carrying: bool, age: int) -> None: ...

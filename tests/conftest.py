@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from hypothesis import settings
 
 from pyulerl import _core, cli, race, river, torcs
 from pyulerl.base import hardware
+from pyulerl.runs import launching
+from pyulerl.runs.configuring import Request
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -117,3 +120,16 @@ def race_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def river_run(tmp_path_factory):
     return river.train("author", strategy="s-sm", seed=1, out=tmp_path_factory.mktemp("river") / "run")
+
+
+def untrained(task, out, **settings):
+    """A run that has its folder and nothing else."""
+    request = Request(task, None)
+    return launching.create(request.task, request.configure(settings), out, None, hardware.Compute(1))
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -32,23 +32,27 @@ def spread(vectors):
 
 def outputs(compressor, genome, frames, design):
     """The driver's three outputs after each frame."""
-    w = np.append(genome, np.zeros(8)).astype(float)
-    hidden, speed, found = np.zeros((2, 3)), 0.0, []
+    n, layers = (
+        design.hidden,
+        [(maps, *rest) for maps, (_, *rest) in zip((*design.maps, design.features), LAYERS, strict=True)],
+    )
+    parts = np.split(np.append(genome, np.zeros(n + 5)), np.cumsum([n * design.features, n * n, n, 3 * n, 3, 4, n, 1]))
+    inputs, recurrent, biases, weights, output_biases, rates, to_hidden, (to_pedal,), _ = parts
+    hidden, speed, found = np.zeros((2, n)), 0.0, []
     for frame in frames:
         if design.cleans:
             frame = np.vstack([np.full((32, 64), 135), np.where(frame[32:] > 76, 153, 2)])
         felt, both = (speed / 10 - 2.5) * (1 + design.knows_engine), []
         for side, view in enumerate((frame, frame[:, ::-1])):
-            x = features(compressor, view, design.activation)
+            x = feature_maps(compressor, view, design.activation, layers)[-1].ravel()
             x = x if design.raw_features else x / np.linalg.norm(x)
-            hidden[side] = np.tanh(
-                w[:9].reshape(3, 3) @ x + w[9:18].reshape(3, 3) @ hidden[side] + w[18:21] + w[37:40] * felt
-            )
-            both.append(np.tanh(w[21:30].reshape(3, 3) @ hidden[side] + w[30:33] + (0, 0, w[40] * felt)))
+            sums = inputs.reshape(n, -1) @ x + recurrent.reshape(n, n) @ hidden[side] + biases + to_hidden * felt
+            hidden[side] = np.tanh(sums)
+            both.append(np.tanh(weights.reshape(3, n) @ hidden[side] + output_biases + (0, 0, to_pedal * felt)))
         o = (both[0] + both[1] * (-1, -1, 1)) / 2 if design.symmetric else both[0]
         steer, throttle, brake = (o[0] + o[1]) / 2, max(o[2], 0), min(o[2], 0)
         if design.knows_engine:
-            k, thrust = 1 + 0.3 * np.tanh(0.3 * w[33:37]), min(0.58 + 0.18 * speed, 43.6 / max(speed, 1))
+            k, thrust = 1 + 0.3 * np.tanh(0.3 * rates), min(0.58 + 0.18 * speed, 43.6 / max(speed, 1))
             speed += k @ (
                 thrust * (1.27 * throttle - 0.27),
                 11 * brake,
@@ -56,7 +60,7 @@ def outputs(compressor, genome, frames, design):
                 -4.5e-3 * (steer * speed) ** 2,
             )
         else:
-            k = 1 + 0.8 * np.tanh(0.3 * w[33:37])
+            k = 1 + 0.8 * np.tanh(0.3 * rates)
             speed += k @ (2 * throttle, 6 * brake, -0.015 * speed, -0.03 * speed * abs(steer))
         speed = max(speed, 0)
         found.append(o)
@@ -118,3 +122,11 @@ def frame(layout, place, pitch=0.00576, roll=0.0):
     barrier = np.where(distance_to_axis(layout, eye + march * rays) > 19.5, march, np.inf).min(axis=0)
     ground = np.select([(ahead > barrier) | (aside > 19.5), aside < 5, aside < 5.5], [1, 2, 132], 153)
     return np.vstack([np.full((32, 64), 135), ground]).astype(np.uint8)
+
+
+def ranges(layout, place):
+    """Marches along each of SCR's 19 rays, from left to right, until it leaves the road."""
+    point, heading = pose(layout, place)
+    march = np.arange(0, 200, 0.02)[:, None]
+    rays = heading * np.exp(1j * np.radians(np.arange(90, -91, -10)))
+    return np.where(distance_to_axis(layout, point + march * rays) > 5, march, 200).min(axis=0)

@@ -9,6 +9,7 @@ import pytest
 
 import pyulerl
 from pyulerl import race, river
+from pyulerl.runs.configuring import configure
 from tests.conftest import SMALL_RACE_TOML, spawn
 
 
@@ -19,7 +20,7 @@ def test_it_learns_to_drive(race_run):
     assert list(log["generation"]) == [*range(1, 21), *range(1, 41)]
     assert log["evaluations"][-1] == race_run.summary["evaluations"] == 40 * 150
     assert log["champion"][19] > log["champion"][0]
-    assert race_run.trajectory["distance_m"][-1] == race_run.trials()[0]["distance_m"]
+    assert race_run.trajectory["distance_m"][-1] == race_run.trials(race_run.recorded_track)[0]["distance_m"]
 
 
 def test_the_default_recipe_soon_passes_the_published_fitness_and_laps_a_new_track():
@@ -30,9 +31,9 @@ def test_the_default_recipe_soon_passes_the_published_fitness_and_laps_a_new_tra
 
 
 def test_in_torcs_the_default_recipe_first_learns_in_the_built_in_simulator(race_run):
-    built_in, tuned = race.TASK.configure(), race.TASK.configure(sim="torcs")
+    built_in, tuned = configure("race"), configure("race", sim="torcs")
     assert [stage.generations for stage in tuned.warm_up] == [built_in.generations] and built_in.warm_up == ()
-    assert race.TASK.configure(sim="torcs", start_from=race_run.path).warm_up == ()
+    assert configure("race", sim="torcs", start_from=race_run.path).warm_up == ()
 
 
 def test_race_train_resume_and_eval(pyulerl_):

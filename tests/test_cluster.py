@@ -1,7 +1,7 @@
 """Sweeps, and a real Dask scheduler with worker processes on loopback."""
 
-import importlib.metadata
 import os
+import re
 import signal
 import socket
 import threading
@@ -12,8 +12,7 @@ import pytest
 import pyulerl
 from pyulerl import InputError, race, river
 from pyulerl.runs import cluster
-from tests.conftest import SMALL_RACE, contents, same_run
-from tests.test_runs import wait_for
+from tests.conftest import SMALL_RACE, contents, same_run, wait_for
 
 distributed = pytest.importorskip("distributed")
 
@@ -43,8 +42,8 @@ def client(tmp_path_factory):
 def test_a_sweep_ends_in_one_table_and_one_report_and_does_only_what_is_missing(pyulerl_, client):
     Path("a.toml").write_text(SWEEP)
     rows = pyulerl_("sweep", "a.toml", "--json", "--scheduler", client.scheduler.address).json
-    assert [row["row"][:2] for row in rows] == [["s-sm", "20"], ["s-sm", "30"], ["fn", "20"], ["fn", "30"]]
-    assert rows[3]["row"][rows[3]["header"].index("evaluations")] == "90"
+    assert [row["row"][:2] for row in rows] == [["s-sm", 20], ["s-sm", 30], ["fn", 20], ["fn", 30]]
+    assert rows[3]["row"][rows[3]["header"].index("evaluations")] == 90
     assert same_run(
         pyulerl.load("runs/sweep-a/strategy=fn,search.population=30/seed-1"),
         river.train("paper", seed=1, generations=3, search={"population": 30}),
@@ -96,10 +95,8 @@ def test_a_worker_killed_in_mid_run_loses_nothing(client):
 
 def test_another_version_is_refused(client, monkeypatch):
     monkeypatch.setattr(cluster, "_version", lambda: "9.9")
-    with pytest.raises(InputError, match=rf"has pyulerl {importlib.metadata.version('pyulerl')}, and this is 9\.9"):
+    with pytest.raises(InputError, match=rf"has pyulerl {re.escape(pyulerl.__version__)}, and this is 9\.9"):
         river.train("paper", runs=1, scheduler=client)
-    with pytest.raises(InputError, match="a worker has pyulerl"):
-        client.submit(cluster.train_packed, {}, 1, "cpu", "9.9").result()
 
 
 def test_an_unreachable_scheduler_is_one_line(pyulerl_):

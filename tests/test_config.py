@@ -2,31 +2,32 @@ from pathlib import Path
 
 import pytest
 
-from pyulerl import InputError, race, river
+from pyulerl import InputError
 from pyulerl.base import hardware
+from pyulerl.runs.configuring import configure
 
 
-def configure(content, task=race, **settings):
+def from_file(content, task="race", **settings):
     Path("a.toml").write_bytes(content.encode() if isinstance(content, str) else content)
-    return task.TASK.configure("a.toml", **settings)
+    return configure(task, "a.toml", **settings)
 
 
 def test_flags_beat_the_file_and_the_file_beats_the_recipe():
-    config = configure(
-        'recipe = "author"\nseed = 1\ngenerations = 5\n[rules]\niota = 2', river, seed=0, generations=None
+    config = from_file(
+        'recipe = "author"\nseed = 1\ngenerations = 5\n[rules]\niota = 2', "river", seed=0, generations=None
     )
     assert (config.seed, config.generations, config.rules.iota, config.rules.step_limit) == (0, 5, 2, 200)
 
 
 def test_without_a_seed_one_is_drawn():
-    assert race.TASK.configure().seed != race.TASK.configure().seed
+    assert configure("race").seed != configure("race").seed
 
 
 def test_a_file_as_people_save_it():
-    clean = configure(
+    clean = from_file(
         'recipe = "paper"\nseed = 1\ntrack = ["test-2"]\n[controller]\nmutation_rate = 0.5\nmutate = "each"'
     )
-    assert clean == configure(
+    assert clean == from_file(
         '\ufeff# café\r\nRecipe = "Paper"\r\n\r\n\tSEED=1\r\nTrack = "TEST-2"\r\n'
         '[Controller]\r\nmutation-rate = 0.5\r\nmutate = "Each "\r\n'
     )
@@ -47,14 +48,14 @@ def test_a_file_as_people_save_it():
         ('seed = "one"', "seed: expected int, got str"),
         ("controller = 3", "controller: expected object"),
         ('recipe = "fast"', "recipe must be one of"),
-        ('task = "river"', "task must be one of race"),
+        ('task = "river"', "task must be race here"),
         ("track = []", "track: expected array of length >= 1"),
         ("seed = 1".encode("utf-16"), "not UTF-8"),
     ],
 )
 def test_mistakes_are_named(content, message):
     with pytest.raises(InputError, match=message):
-        configure(content)
+        from_file(content)
 
 
 @pytest.mark.parametrize(

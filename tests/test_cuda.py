@@ -1,5 +1,6 @@
 """The GPU's kernels give the CPU's bits. Each test runs on a GPU if there is one, and on the CPU through a shim."""
 
+import contextlib
 import ctypes
 import functools
 import os
@@ -14,10 +15,14 @@ import pyulerl
 from pyulerl import MPCNN, InputError, race, river
 from pyulerl.base import cuda
 from pyulerl.base.hardware import Compute
-from pyulerl.simulators.trials import Course, Rules
+from pyulerl.cuda.race import module_for
+from pyulerl.race.driver import agent_for
+from pyulerl.runs import pool
+from pyulerl.simulators.builtin import BuiltInSimulator
+from pyulerl.simulators.trials import Rules, Starts
 from tests.conftest import same_bits, same_run
 from tests.test_river import mutants
-from tests.test_trials import DESIGNS, TRACK, drivers
+from tests.test_trials import DESIGNS, TRACK, drivers, genomes_of
 
 KERNELS = {"race": ("compress_frames", "render_places", "run_trials"), "river": ("settle_landscapes", "play_worlds")}
 needs_gpu = pytest.mark.skipif(cuda.readiness() is not None, reason=str(cuda.readiness()))
@@ -26,9 +31,9 @@ needs_gpu = pytest.mark.skipif(cuda.readiness() is not None, reason=str(cuda.rea
 @pytest.fixture(scope="module")
 def shim(tmp_path_factory):
     @functools.cache
-    def build(name, world_size):
+    def build(name, macros):
         folder = tmp_path_factory.mktemp("shim")
-        (folder / "source.cu").write_text(cuda.source(name, world_size))
+        (folder / "source.cu").write_text(cuda.source((name, macros)))
         defined = (
             f'-DSOURCE="{folder}/source.cu"',
             "-DKERNELS=" + " ".join(f"KERNEL({kernel})" for kernel in KERNELS[name]),
@@ -59,15 +64,84 @@ def shim(tmp_path_factory):
     return launch
 
 
+class FakeCupy(types.SimpleNamespace):
+    """NumPy in CuPy's place, with cards of these compute capabilities. It notes what is done, and on which card."""
+
+    def __init__(self, *capabilities):
+        facts = [{"major": major, "minor": minor} for major, minor in capabilities]
+        runtime = types.SimpleNamespace(
+            getDeviceCount=lambda: len(facts), getDeviceProperties=facts.__getitem__, getDevice=lambda: self.card
+        )
+        stream = types.SimpleNamespace(synchronize=lambda: self.events.append(("wait", self.card)))
+        library = types.SimpleNamespace(runtime=runtime, Device=self.on, get_current_stream=lambda: stream)
+        arrays = {name: getattr(np, name) for name in ("asarray", "empty", "empty_like", "zeros")}
+        super().__init__(**arrays, asnumpy=np.array, from_dlpack=np.asarray, cuda=library, card=0, events=[])
+
+    @contextlib.contextmanager
+    def on(self, card):
+        before, self.card = self.card, card
+        yield
+        self.card = before
+
+
+class OnCard:
+    def __init__(self, array, card):
+        self.__array__, self.__dlpack_device__ = lambda *_, **__: array, lambda: (2, card)
+
+
+@pytest.fixture
+def cupy(request, monkeypatch):
+    fake = FakeCupy(*getattr(request, "param", [(9, 0)]))
+    monkeypatch.setattr(cuda, "cupy", lambda: fake)
+    cuda.cards.cache_clear()
+    yield fake
+    cuda.cards.cache_clear()
+
+
+@pytest.mark.parametrize("cupy", [[(8, 0), (7, 5), (7, 0)]], indirect=True)
+def test_a_call_runs_on_the_card_of_its_arrays_and_waits_for_it(cupy, monkeypatch):
+    monkeypatch.setattr(cuda, "launch", lambda *_: cupy.events.append(("launch", cupy.card)))
+    net, weights = MPCNN(np.zeros(993)), np.zeros(993)
+    calls = {
+        (64, 64): lambda frames: net(frames, device="cuda"),
+        (33,): lambda controllers: race.evaluate(weights, controllers, device="cuda"),
+        (20, 20): lambda iota: river.landscape(iota=iota, device="CUDA"),
+        (53,): lambda genomes: river.evaluate(genomes, device="cuda"),
+    }
+    for shape, call in calls.items():
+        cupy.events.clear()
+        call(OnCard(np.zeros((2, *shape), np.uint8), 1))
+        assert ("launch", 1) in cupy.events and ("launch", 0) not in cupy.events and cupy.events[-1] == ("wait", 1)
+        with pytest.raises(InputError, match="card 2, which is older than Turing"):
+            call(OnCard(np.zeros((2, *shape), np.uint8), 2))
+    with pytest.raises(InputError, match=r"different cards, \[0, 1\]"):
+        race.evaluate(OnCard(weights, 0), OnCard(np.zeros(33), 1), device="cuda")
+
+
+@pytest.mark.parametrize("cupy", [[(7, 0), (6, 1)]], indirect=True)
+def test_cards_before_turing_get_one_line(cupy, pyulerl_):
+    assert pyulerl_("info", "--json").json[0]["cuda"] is False
+    assert "7.5 (Turing) or newer; here: 7.0, 6.1" in pyulerl_("race", "train", "--device", "cuda").refusal()
+
+
+@pytest.mark.parametrize("cupy", [[(8, 0), (6, 1), (9, 0)]], indirect=True)
+def test_a_set_has_a_process_for_each_card_and_none_of_its_work_in_the_parent(cupy, monkeypatch):
+    def workers(name, makers):
+        raise LookupError([maker.args[1] for maker in makers])
+
+    monkeypatch.setattr(pool, "Workers", workers)
+    with pytest.raises(LookupError, match=r"\[0, 2\]"):
+        river.train(runs=9, threads=16, device="cuda")
+    assert cupy.events == []
+
+
 @pytest.fixture(params=["shim", pytest.param("gpu", marks=needs_gpu)])
 def scale(request, monkeypatch):
     """Puts the shim in the GPU's place, or not, and says how many times larger the batches can be."""
     if request.param == "gpu":
         return 20
-    stream = types.SimpleNamespace(get_current_stream=lambda: types.SimpleNamespace(synchronize=lambda: None))
-    arrays = {name: getattr(np, name) for name in ("asarray", "empty", "empty_like", "zeros")}
-    monkeypatch.setattr(cuda, "cupy", lambda: types.SimpleNamespace(**arrays, asnumpy=np.array, cuda=stream))
     monkeypatch.setattr(cuda, "launch", request.getfixturevalue("shim"))
+    request.getfixturevalue("cupy")
     return 1
 
 
@@ -84,14 +158,30 @@ def test_render(rng, scale):
     assert same_bits(race.render(TRACK, places, tilt=tilts), race.render(TRACK, places, tilt=tilts, device="cuda"))
 
 
-@pytest.mark.parametrize(("design", "own"), [(DESIGNS[0], False), (DESIGNS[1], True), (DESIGNS[2], False)])
+def test_other_shapes_of_mpcnn(rng, scale):
+    shape = pyulerl.Shape(size=37, maps=(3, 7), features=4, filters=(3, 2, 5), pools=(2, 2, 4))
+    net, frames = (
+        MPCNN(rng.normal(0, 0.3, shape.weights), shape=shape),
+        rng.integers(0, 256, (3 * scale, 37, 37), np.uint8),
+    )
+    assert same_bits(net(frames), net(frames, device="cuda"))
+    with pytest.raises(InputError, match="must fit in 45,000 bytes"):
+        race.train(driver={"maps": 40}, device="cuda")
+
+
+@pytest.mark.parametrize(("design", "own"), list(zip(DESIGNS, [False, True, False, True], strict=True)))
 def test_trials(rng, scale, design, own):
-    some, course = drivers(rng, 3 * scale, design, own), Course([TRACK, TRACK.mirrored()], rules=Rules(8, False, 3))
-    course.start_at([(0, 0, 0), (100, 3, 0.4)], np.float32(rng.normal((1, 1, 0), (0.1, 0.1, 0.001), (4, 3))))
-    for on_cpu, on_gpu in zip(
-        *(course.run(some, Compute(2, device), record=True) for device in ("cpu", "cuda")), strict=True
-    ):
-        assert on_cpu.shape == on_gpu.shape and same_bits(on_cpu, on_gpu)
+    some, simulator = (
+        drivers(rng, 3 * scale, design, own),
+        BuiltInSimulator([TRACK, TRACK.mirrored()], Rules(8, False, 3)),
+    )
+    starts = Starts.on_each(2, [(0, 0, 0), (100, 3, 0.4)])._replace(
+        variations=rng.normal((1, 1, 0), (0.1, 0.1, 0.001), (4, 3))
+    )
+    on_cpu, on_gpu = (
+        simulator.run(agent_for(design), genomes_of(some), starts, Compute(2, device)) for device in ("cpu", "cuda")
+    )
+    assert on_cpu.shape == on_gpu.shape and same_bits(on_cpu, on_gpu)
     assert same_bits(
         *(
             race.evaluate(some.compressors, some.controllers, design=design, seconds=scale, device=device)
@@ -123,7 +213,9 @@ def test_animats(rng, scale, strategy):
 
 
 @needs_gpu
-@pytest.mark.parametrize(("task", "recipe"), [(task, recipe) for task in (race, river) for recipe in task.TASK.RECIPES])
+@pytest.mark.parametrize(
+    ("task", "recipe"), [(task, recipe) for task in (race, river) for recipe in task.task.TASK.recipes]
+)
 def test_a_run_can_start_on_one_device_and_resume_on_the_other(task, recipe):
     task.train(recipe, seed=1, generations=3, out="a", device="cuda")
     assert same_run(pyulerl.resume("a", generations=6), task.train(recipe, seed=1, generations=6))
@@ -147,7 +239,10 @@ def test_arrays_on_the_gpu_stay_there(rng, library):
         with pytest.raises(InputError, match='is on the GPU; pass device="cuda"'):
             call(move(batch))
     moved = move(frames)
-    assert pyulerl.checks.frames("frames", moved, (64, 64), device="cuda").data.ptr == cupy.from_dlpack(moved).data.ptr
+    assert (
+        pyulerl.base.checks.frames("frames", moved, (64, 64), device="cuda").data.ptr
+        == cupy.from_dlpack(moved).data.ptr
+    )
     with pytest.raises(InputError, match=r"controllers\[0, 0\] is NaN"):
         race.evaluate(some.compressors, move(some.controllers * np.nan), device="cuda")
 
@@ -164,11 +259,19 @@ def test_without_a_gpu_nothing_falls_back_to_the_cpu(pyulerl_):
     assert not list(Path().iterdir())
 
 
-@pytest.mark.parametrize(("name", "size"), [("race", None), ("river", 20), ("river", 13)])
-def test_nvrtc_compiles_the_kernels(name, size):
+MODULES = [("race", ()), module_for(DESIGNS[3].shape.sizes), *(("river", (("WORLD_SIZE", size),)) for size in (20, 13))]
+# As in cupy/cuda/compiler.py of CuPy 14.
+CUPY_ADDS = ("-ftz=true", "--device-as-default-execution-space")
+
+
+@pytest.mark.parametrize("module", MODULES, ids=range(len(MODULES)))
+def test_nvrtc_compiles_the_kernels_with_cupys_options(module):
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason="needs NVRTC")
-    _, program = nvrtc.nvrtcCreateProgram(cuda.source(name, size).encode(), b"kernels.cu", 0, [], [])
-    options = [option.encode() for option in (*cuda.OPTIONS, "--ftz=true", "-arch=sm_90")]
+    assert not [option for option in cuda.OPTIONS if "ftz" in option or "default" in option], (
+        "NVRTC before 12.9 refuses repeats"
+    )
+    _, program = nvrtc.nvrtcCreateProgram(cuda.source(module).encode(), b"kernels.cu", 0, [], [])
+    options = [option.encode() for option in (*cuda.OPTIONS, *CUPY_ADDS, "-arch=sm_75")]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]
     nvrtc.nvrtcGetProgramLog(program, log)

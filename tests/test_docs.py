@@ -10,7 +10,12 @@ from pathlib import Path
 import pytest
 import typer
 
-from pyulerl import cli, config, gym, race, river, sweeps, torcs
+from pyulerl import torcs
+from pyulerl.base import settings
+from pyulerl.base.parts import TaskName
+from pyulerl.cli import commands
+from pyulerl.experiments import sweeps
+from pyulerl.runs.configuring import Request, configure
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -34,7 +39,7 @@ def test_commands_and_python_examples_run(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_longer_commands_parse(page):
     for line in re.findall(r"^    pyulerl (.*)", page.read_text(), re.MULTILINE):
-        command, arguments = typer.main.get_command(cli.app), shlex.split(line, comments=True)
+        command, arguments = typer.main.get_command(commands.app), shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[arguments.pop(0)]
         assert command.make_context(line, arguments).params
@@ -43,14 +48,16 @@ def test_the_longer_commands_parse(page):
 def test_toml_examples_are_valid():
     for page in "settings", "scaling":
         Path(f"{page}.toml").write_text(blocks(ROOT / f"docs/{page}.md", "toml")[0])
-    assert race.TASK.configure("settings.toml").controller.optimiser == "cma-es"
-    assert len(sweeps._plan(Path("scaling.toml"))[2]) == 4
+    assert configure("race", "settings.toml").controller.optimiser == "cma-es"
+    assert len(sweeps._plan(Request(None, "scaling.toml"))[1]) == 4
 
 
-@pytest.mark.parametrize("task", [race, river, gym])
+@pytest.mark.parametrize("task", TaskName.built_in_names())
 def test_every_setting_is_documented(task):
     text = (ROOT / "docs/settings.md").read_text()
-    keys = {path.rpartition(".")[2] for path in config._key_paths(config._type_info(task.TASK.config_type))}
+    keys = {
+        path.rpartition(".")[2] for path in settings.key_paths(settings._type_info(TaskName(task).load().config_type))
+    }
     assert [key for key in keys if not re.search(rf"[`.\[]{key}[`.\]]", text)] == []
 
 

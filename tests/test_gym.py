@@ -16,10 +16,10 @@ from PIL import Image
 import pyulerl
 from pyulerl import InputError, _core, gym
 from pyulerl.base.settings import merged
+from pyulerl.gym.copies import agent_of
 from pyulerl.runs import training
 from tests import race_oracle
-from tests.conftest import SMALL_GYM, same_bits, same_run, spawn
-from tests.test_runs import wait_for
+from tests.conftest import SMALL_GYM, same_bits, same_run, spawn, wait_for
 from tests.toy_envs import Lamp
 
 LAMP = "tests.toy_envs:Lamp-v0"
@@ -50,17 +50,19 @@ def test_it_learns_and_its_policy_plays_the_same_episodes(lamp_run):
 
 def test_the_policy_matches_the_oracle(lamp_run, rng):
     config = lamp_run.config
-    compressor, controller = rng.normal(0, 0.3, config.networks.weights), rng.normal(0, 1, config.controller_size)
+    compressor, controller = rng.normal(0, 0.3, config.networks.weights), rng.normal(0, 1, agent_of(config).step.size)
     sizes = np.cumsum([4 * 2, 4 * 4, 4, 2 * 4])
     inputs, recurrent, biases, outputs, output_biases = np.split(controller, sizes)
-    policy, hidden = gym.Policy(config, compressor, controller), np.zeros(4)
-    for plane in rng.integers(0, 256, (6, 12, 12), np.uint8):
+    policy, hidden = agent_of(config).policy(np.float32([[*controller, *compressor]])), np.zeros(4)
+    for picture in rng.integers(0, 256, (6, 21, 34, 3), np.uint8):
+        policy(picture[None], np.zeros(1, int))
+        plane = _core.reduce(picture, False, 12)
         features = race_oracle.feature_maps(compressor, plane, layers=config.networks.layers)[-1].ravel()
         hidden = np.tanh(
             inputs.reshape(4, 2) @ (features / np.linalg.norm(features)) + recurrent.reshape(4, 4) @ hidden + biases
         )
         np.testing.assert_allclose(
-            policy.outputs(plane), np.tanh(outputs.reshape(2, 4) @ hidden + output_biases), atol=1e-4
+            policy.outputs[0], np.tanh(outputs.reshape(2, 4) @ hidden + output_biases), atol=1e-4
         )
 
 
@@ -93,7 +95,7 @@ def test_other_layouts_and_box_actions(lamp_run, options):
 def test_workers_and_stops_change_nothing(more):
     train(out="a", generations=3, threads=2, **more)
     whole = train(generations=6, **more)
-    assert same_run(pyulerl.resume("a", generations=6), whole)
+    assert same_run(pyulerl.resume("a", generations=6, trust=True), whole)
     assert same_run(gym.train(LAMP, config="a/config.toml"), whole)
     assert not same_bits(whole.champion, train(generations=6, seed=1, **more).champion)
 
@@ -104,7 +106,7 @@ def test_a_factory_is_not_stored_so_it_is_asked_for():
 
     run = train(lamp, out="a", episode={"steps": 5})
     assert run.config.env == "lamp" and run.episodes(1, steps=9, env=lamp)[0]["ending"] == "step limit"
-    for call in run.episodes, lambda: pyulerl.resume("a", generations=5):
+    for call in pyulerl.load("a").episodes, lambda: pyulerl.resume("a", generations=5):
         with pytest.raises(InputError, match="came from the Python function lamp"):
             call()
     with pytest.raises(InputError, match="spaces of lamp are no longer"):
@@ -120,16 +122,18 @@ def test_patience_ends_an_episode_without_progress():
 def test_every_command_works_on_such_runs(pyulerl_):
     Path("a.toml").write_bytes(msgspec.toml.encode(SMALL_GYM))
     trained = pyulerl_("gym", "train", LAMP, "--config", "a.toml", "--runs", 2, "--threads", 1, "--json").json
-    assert [set(run) for run in trained] == [{"run", "seed", "generations", "evaluations", "seconds", "fitness"}] * 2
-    assert [run["generations"] for run in pyulerl_("resume", "--generations", 3, "--json").json] == [3, 3]
-    episodes = pyulerl_("gym", "eval", trained[0]["run"], "--episodes", 3, "--json").json
+    assert [set(run) for run in trained] == [
+        {"run", "agent", "seed", "generations", "evaluations", "seconds", "fitness"}
+    ] * 2
+    assert [run["generations"] for run in pyulerl_("resume", "--trust", "--generations", 3, "--json").json] == [3, 3]
+    episodes = pyulerl_("gym", "eval", trained[0]["run"], "--trust", "--episodes", 3, "--json").json
     assert [episode["steps"] for episode in episodes] == [20] * 3 and all("reward" in each for each in episodes)
-    assert pyulerl_("gym", "eval", "--episodes", 1).out.count("mean reward") == 2
+    assert pyulerl_("gym", "eval", "--trust", "--episodes", 1).out.count("mean reward") == 2
 
 
 def test_viewing_and_reporting_import_nothing_that_the_run_names(lamp_run):
     watched = os.environ | {"TOY_IMPORTED": "imported", "PYTHONPATH": str(Path(__file__).parents[1])}
-    for arguments in ("view", "--record", "a.png"), ("report",), ("gym", "eval"):
+    for arguments in ("view", "--record", "a.png"), ("report",), ("gym", "eval", "--trust"):
         assert not Path("imported").exists()
         process = spawn(*arguments, lamp_run.path, env=watched)
         assert (process.communicate()[1], process.returncode)[1] == 0
@@ -145,10 +149,10 @@ def test_an_environment_that_fails_stops_the_run_and_it_resumes(pyulerl_, monkey
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     train(out="a", generations=1)
     Path("trouble").write_text(trouble)
-    result = pyulerl_("resume", "a", "--generations", 10)
+    result = pyulerl_("resume", "a", "--trust", "--generations", 10)
     assert result.status == 2 and message in result.err.splitlines()[-1] and "pyulerl resume a" in result.err
     Path("trouble").unlink()
-    assert same_run(pyulerl.resume("a"), lamp_run)
+    assert same_run(pyulerl.resume("a", generations=10, trust=True), lamp_run)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -182,7 +186,7 @@ def test_what_the_method_cannot_use_is_named():
 
     for env, message in [
         (with_space(action_space=MultiBinary(3)), "TransformAction"),
-        (with_space(observation_space=Box(0, 255, (4, 84, 84), np.uint8)), "not a picture"),
+        (with_space(observation_space=Box(0, 255, (84,), np.uint8)), "not a picture"),
         (gymnasium.make("CartPole-v1"), "or a function that makes the environment"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -92,8 +92,21 @@ def test_each_network_of_a_stack_gives_its_own_bits(rng, frames, on_each_isa):
 @pytest.mark.parametrize("flat_rows", [1, 3, 4, 7, 10, 22, 32, 45, 63, 64])
 def test_skipping_flat_rows_changes_no_bit(weights, frames, flat_rows):
     frames[:, :flat_rows] = frames[:, :1, :1]
-    slow = _core.compress(Shape().native(), weights, frames, 0, 1, shortcuts=False)
+    slow = _core.compress(Shape().native(), weights, frames, _core.Activation.tanh, 1, shortcuts=False)
     assert same_bits(slow, MPCNN(weights)(frames), [MPCNN(weights)(frame) for frame in frames])
+
+
+@pytest.mark.parametrize("shape", [Shape(), *SHAPES], ids=lambda shape: str(shape.size))
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+def test_any_band_between_flat_rows_gives_the_bits_of_the_whole_frame(rng, on_each_isa, shape, activation):
+    weights, size = rng.normal(0, 0.2, (2, shape.weights)).astype(np.float32), shape.size
+    frames = rng.integers(0, 256, (24 if size > 64 else 150, size, size), np.uint8)
+    for frame, (top, bottom) in zip(frames, np.sort(rng.integers(0, size + 1, (len(frames), 2))), strict=True):
+        frame[:top], frame[bottom:] = rng.choice([0, 135, 255], 2)
+    frames[:2], frames[1, size // 2 :] = 7, 9
+    slow = _core.compress(shape.native(), weights, frames, getattr(_core.Activation, activation), 1, shortcuts=False)
+    singly = [[MPCNN(each, activation, shape)(frame) for frame in frames] for each in weights]
+    assert same_bits(slow, singly, *on_each_isa(lambda: MPCNN(weights, activation, shape)(frames)))
 
 
 def test_views_and_read_only_arrays_equal_their_copies(weights, frames):

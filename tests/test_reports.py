@@ -8,12 +8,11 @@ from scipy import stats
 
 import pyulerl
 from pyulerl import race, river
-from pyulerl.base.hardware import Compute
-from pyulerl.race import figures as race_figures
 from pyulerl.experiments.comparison import Claim, compare
+from pyulerl.race import figures as race_figures
 from pyulerl.reports.plotting import learning_curves
 from pyulerl.river.statistics import TABLE_ROW, t_tests
-from tests.conftest import SMALL_RACE, contents
+from tests.conftest import SMALL_RACE, contents, untrained
 
 
 class Parsed(html.parser.HTMLParser):
@@ -34,7 +33,7 @@ def test_the_page_is_self_contained_and_names_stay_text(pyulerl_, race_run, rive
     name = '_<img src=x onerror="alert(1)"><script>$\\x$ 車 &amp;'
     shutil.copytree(race_run.path, name)
     other = race.train("paper", generations=1, **SMALL_RACE)
-    unfinished = river.TASK.create(river.TASK.configure(), "waiting", None, Compute(1))
+    unfinished = untrained("river", "waiting")
     assert pyulerl_("report", name, other.path, river_run.path, unfinished.path, "--out", "a.html").status == 0
     page = Parsed("a.html")
     assert "script" not in page.tags and page.tags.count("img") == len(page.links) == 9
@@ -81,7 +80,7 @@ def test_a_figure_that_does_not_match_is_shown_as_not_matching(rng):
         Claim("x", lambda results: np.mean([result["x"] for result in results]), published)
         for published in (51, 57, None)
     ]
-    rows = compare("", claims, 100, {"paper": results, "best": results}).rows
+    rows = compare("", claims, 100, {"paper": results, "best": results}).texts()
     assert rows[0][2].endswith(") matches") and rows[1][2].endswith("DOES NOT MATCH") and rows[2][2].endswith(")")
     assert "match" not in "".join(row[3] for row in rows).lower()
 
@@ -89,9 +88,9 @@ def test_a_figure_that_does_not_match_is_shown_as_not_matching(rng):
 @pytest.mark.parametrize("task", [race, river], ids=["race", "river"])
 def test_reproduce_does_only_what_is_missing(pyulerl_, monkeypatch, task):
     small = SMALL_RACE | {"generations": 2} if task is race else {"generations": 3, "refine": {"rounds": 0}}
-    for recipe, settings in task.TASK.RECIPES.items():
-        monkeypatch.setitem(task.TASK.RECIPES, recipe, pyulerl.config.merged(settings, small))
-    name = task.TASK.NAME
+    for recipe, settings in task.task.RECIPES.items():
+        monkeypatch.setitem(task.task.RECIPES, recipe, pyulerl.base.settings.merged(settings, small))
+    name = task.__name__.rpartition(".")[2]
     assert pyulerl_("reproduce", name, "--runs", 1).status == 0
     first = {file: content for file, content in contents(Path()).items() if "seed-101" in file.parts}
     result = pyulerl_("reproduce", name, "--runs", 2)

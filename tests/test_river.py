@@ -170,21 +170,19 @@ def test_huge_weights_give_the_same_bits_everywhere(rng, on_each_isa):
 
 @pytest.mark.parametrize("strategy", ["s-sm", "e-sm", "fn"])
 def test_the_best_recipe_gives_plain_weights_that_beat_its_own_first_success(strategy):
-    run = river.train(
-        seed=1,
-        strategy=strategy,
-        refine={"rounds": 2, "searched_worlds": 2000, "filter_generations": 20, "table_generations": 20},
-    )
+    of_table, of_filter = {"table_generations": 20}, {"searched_worlds": 2000, "filter_generations": 20}
+    refine = {"rounds": 2} | {"s-sm": of_table, "e-sm": of_filter, "fn": of_table | of_filter}[strategy]
+    run = river.train(seed=1, strategy=strategy, refine=refine)
     assert (
         run.config.recipe == "best"
         and run.summary["solved"]
         and run.summary["generations"] == run.champions["animat"].generations[-1]
     )
-    first, final = (river.robustness(genome, strategy, 1000) for genome in (run.champion_of("animat"), run.champion))
-    assert final == run.robustness(1000)
-    assert (
-        final["mean_age"] + 300 * (1 - final["completion"]) <= first["mean_age"] + 300 * (1 - first["completion"]) + 0.5
+    first, final = (
+        river.robustness(genome, strategy, 1000) for genome in (run.champions["animat"].genomes[-1], run.champion)
     )
+    assert final == run.robustness(1000)
+    assert final["mean_age"] + 300 * (1 - final["completion"]) < first["mean_age"] + 300 * (1 - first["completion"]) - 1
 
 
 def test_a_world_steps_and_copies():

@@ -16,7 +16,7 @@ import pytest
 import pyulerl
 from pyulerl import InputError, race, river
 from pyulerl.runs import files, training
-from tests.conftest import SMALL_RACE, SMALL_RACE_TOML, contents, same_bits, same_run, spawn
+from tests.conftest import SMALL_RACE, SMALL_RACE_TOML, contents, same_bits, same_run, spawn, wait_for
 
 WARM_UPS = [
     {"optimiser": "cma-es", "population": 8, "generations": 3},
@@ -45,13 +45,6 @@ KINDS = {
 }
 STOPPED_EARLY = {name: train for name, train in KINDS.items() if name != "river in stages"}
 each_kind = pytest.mark.parametrize("train", KINDS.values(), ids=KINDS)
-
-
-def wait_for(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @each_kind
@@ -180,8 +173,8 @@ def test_a_run_can_start_from_anothers_champion(race_run):
 
 def test_interleaving_and_joint_stages_change_the_compressor():
     run = KINDS["race in stages"](warm_up=[WARM_UPS[1] | {"generations": 12, "interleave_every": 1}], generations=1)
-    compressors = [run.driver(index).compressors.tobytes() for index in range(len(run.history()))]
-    assert compressors[0] == run.champion_of("compressor").tobytes() != compressors[-1]
+    compressors = [run.parts(index).compressor.tobytes() for index in range(len(run.history()))]
+    assert compressors[0] == run.champions["compressor"].genomes[-1].tobytes() != compressors[-1]
     assert race.evaluate(run.compressor, run.champion) == run.summary["fitness"]
 
 
@@ -216,4 +209,4 @@ def test_arrays_that_claim_to_be_huge_or_pickled_are_refused():
         with zipfile.ZipFile("x.npz", "w") as archive:
             archive.writestr("a.npy", content.getvalue() + bytes(8))
         with pytest.raises(InputError, match="damaged"), files.reading(Path("x.npz")):
-            files.read_arrays(Path("x.npz"))
+            files.decode_arrays(Path("x.npz").read_bytes())

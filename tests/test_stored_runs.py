@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import pyulerl
-from pyulerl import race, tasks, torcs
+from pyulerl import race, torcs
+from pyulerl.runs.finding import load_all
 from tests.conftest import contents
 
 STORED = sorted(Path(__file__).with_name("data").glob("format-*/*"))
@@ -21,7 +22,7 @@ def stored(request):
 
 
 def test_it_opens_evaluates_views_and_resumes(pyulerl_, stored):
-    before, runs = contents(stored), tasks.load_all(stored)
+    before, runs = contents(stored), load_all(stored)
     for run in runs:
         assert len(run.log["best"]) >= run.position.generation > 0 and run.history()
     assert len(pyulerl_(run.config.task, "eval", stored, "--json").json) >= len(runs)
@@ -30,7 +31,7 @@ def test_it_opens_evaluates_views_and_resumes(pyulerl_, stored):
 
     total = run.config.generations + 2
     assert len(pyulerl_("resume", stored, "--generations", total, "--json").json) == len(runs)
-    for old, new in zip(runs, tasks.load_all(stored), strict=True):
+    for old, new in zip(runs, load_all(stored), strict=True):
         assert new.finished and new.config.generations == total
         assert (new.path / "log.csv").read_bytes().startswith(before[old.path / "log.csv"])
         assert new.position.evaluations > old.position.evaluations
@@ -63,7 +64,7 @@ def test_any_damaged_file_is_one_line_to_whatever_needs_it(pyulerl_, file, damag
     copy.write_bytes(content if damage == "flipped" else content[: len(content) // 2])
     before = contents(Path(name))
     with pytest.raises(pyulerl.InputError, match=f"damaged: .*{file.name}") as refusal:
-        for run in tasks.load_all(name):
+        for run in [pyulerl.load(name)] if name == "gym" else pyulerl.load(name):
             _ = run.log, run.champion, run.trajectory
         pyulerl.resume(run.path if name == "gym" else copy.parent, generations=9)
     assert "\n" not in str(refusal.value) and contents(Path(name)) == before
@@ -72,5 +73,5 @@ def test_any_damaged_file_is_one_line_to_whatever_needs_it(pyulerl_, file, damag
 @pytest.mark.parametrize(("name", "file"), [("race", "summary.json"), ("river-set", "set.json")])
 def test_a_newer_format_is_refused_by_name(pyulerl_, name, file):
     path = Path(shutil.copytree(STORED[0].parent / name, name), file)
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2, "config": None}))
-    assert "has format 2, and this pyulerl reads up to 1" in pyulerl_("resume", name).refusal()
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 3, "config": None}))
+    assert "has format 3, and this pyulerl reads up to 2" in pyulerl_("resume", name).refusal()

@@ -16,11 +16,12 @@ import pyulerl
 from bench import camera_agreement, torcs_laps
 from pyulerl import race, torcs
 from pyulerl.base.hardware import Compute
-from pyulerl.simulators.trials import Rules
-from pyulerl.torcs import course as torcs_course
+from pyulerl.race.driver import agent_for
+from pyulerl.simulators.trials import Rules, Starts
+from pyulerl.torcs import cars
+from pyulerl.torcs.simulator import TorcsSimulator
 from tests import recordings
-from tests.conftest import SMALL_RACE_TOML, needs_torcs, same_bits, same_run, spawn
-from tests.test_runs import wait_for
+from tests.conftest import SMALL_RACE_TOML, needs_torcs, same_bits, same_run, spawn, wait_for
 
 pytestmark = needs_torcs
 TRACK = race.Track.load("training")
@@ -148,15 +149,19 @@ def test_tracks_that_came_with_torcs_can_be_driven_and_viewed(pyulerl_, race_run
     assert replay.views.shape == (16, 64, 64, 3) and replay.perception(3).frame[:32].std() > 0
 
 
+def drive(simulator, run, starts=1, threads=1):
+    return simulator.run(
+        agent_for(run.design), run.genome()[None], Starts.on_each(1, [(0, 0.5, 0)] * starts), Compute(threads)
+    )
+
+
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "hangs"])
 def test_a_failed_server_is_replaced_and_never_scored(race_run, leaves_nothing, fault):
-    with contextlib.closing(
-        torcs_course.TorcsCourse([TRACK], [(0, 0, 0), (0, 0.5, 0)] * 3, Rules(20), timeout=2)
-    ) as course:
-        expected = course.run(race_run.driver(), Compute(2))[0]
+    with contextlib.closing(TorcsSimulator([TRACK], Rules(20), timeout=2)) as simulator:
+        expected = drive(simulator, race_run, 6, 2)
         victim = leaves_nothing()[0]
         threading.Timer(0.02, os.kill, (victim, fault)).start()
-        assert same_bits(expected, course.run(race_run.driver(), Compute(2))[0])
+        assert same_bits(expected, drive(simulator, race_run, 6, 2))
         assert victim not in leaves_nothing()
 
 
@@ -166,12 +171,12 @@ def test_servers_that_keep_dying_end_in_one_line_and_good_ones_are_recycled(race
         server.process.kill()
         return server
 
-    with contextlib.closing(torcs_course.TorcsCourse([TRACK], rules=Rules(1), timeout=1)) as course:
-        monkeypatch.setattr(torcs_course, "RECYCLE_AFTER_TRIALS", 0)
-        assert len({(course.run(race_run.driver(), Compute(1)), *leaves_nothing())[1] for _ in range(2)}) == 2
-        monkeypatch.setattr(torcs_course, "Server", doomed)
-        with pytest.raises(torcs.TorcsError, match="TORCS failed 3 times in one trial, last on port"):
-            course.run(race_run.driver(), Compute(1))
+    with contextlib.closing(TorcsSimulator([TRACK], Rules(1), timeout=0.5)) as simulator:
+        monkeypatch.setattr(cars, "RECYCLE_AFTER_TRIALS", 0)
+        assert len({(drive(simulator, race_run), *leaves_nothing())[1] for _ in range(2)}) == 2
+        monkeypatch.setattr(cars, "Server", doomed)
+        with pytest.raises(torcs.TorcsError, match="TORCS failed 3 times in one trial; last, the server at"):
+            drive(simulator, race_run)
 
 
 def test_two_trainings_side_by_side_stop_cleanly_and_resume_alike(leaves_nothing):

@@ -7,8 +7,11 @@ import pytest
 
 from pyulerl import InputError, race
 from pyulerl.base.hardware import Compute
-from pyulerl.race.driver import Drivers
-from pyulerl.simulators.trials import ENDINGS, Course, Rules, jittered_starts
+from pyulerl.base.parts import AgentName
+from pyulerl.networks.recurrent import Networks
+from pyulerl.race.driver import agent_for
+from pyulerl.simulators.builtin import BuiltInSimulator
+from pyulerl.simulators.trials import Rules, Starts, jittered_starts, places_of
 from tests import race_oracle
 from tests.conftest import same_bits
 
@@ -17,69 +20,99 @@ DESIGNS = [
     race.Design(),
     race.Design(activation="relu", symmetric=True, senses_speed=True, knows_engine=True, cleans=True),
     race.Design(senses_speed=True, raw_features=True),
+    race.Design(hidden=7, features=5, maps=(4, 13, 6), symmetric=True, senses_speed=True),
 ]
+ENDINGS = ("running", "time", "damage", "stalled", "strayed")
 
 
 def drivers(rng, count, design=DESIGNS[0], own=False):
-    controllers = rng.uniform(-0.5, 0.5, (count, design.controller_size))
-    controllers[:, 32] = 1.5  # on the throttle
-    return Drivers.checked(rng.normal(0, 0.3, (count, 993) if own else 993), controllers, design)
+    built = design.architecture
+    controllers = rng.uniform(-0.5, 0.5, (count, built.controller_size))
+    controllers[:, built.hidden * (built.inputs + built.hidden + 4) + 2] = 1.5  # on the throttle
+    return Networks.checked(built, rng.normal(0, 0.3, (count, built.compressor_size)[not own :]), controllers)
+
+
+def genomes_of(some):
+    return np.hstack([some.controllers, np.broadcast_to(some.compressors, (len(some), some.compressors.shape[-1]))])
 
 
 def constant(steer, pedal):
-    return Drivers.checked(np.zeros(993), np.append(np.zeros(30), [steer, steer, pedal]), None)
+    return Networks.checked(DESIGNS[0].architecture, np.zeros(993), np.append(np.zeros(30), [steer, steer, pedal]))
+
+
+def drive(some, tracks=(TRACK,), places=(0, 0, 0), rules=None, threads=1, **settings):
+    simulator = BuiltInSimulator(tracks, rules or Rules())
+    return simulator.run_fused(some, Starts.on_each(len(tracks), places), Compute(threads), **settings)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_whole_trial_matches_the_oracle_and_the_policy(rng, design):
-    one = drivers(rng, 1, design)
-    outcomes, moments = Course([TRACK], rules=Rules(8)).run(one, Compute(1), record=True)
-    path = moments[0, 0]
-    places = np.c_[path["distance_m"], path["left_m"], np.arctan2(path["heading_sin"], path["heading_cos"])]
-    frames = race.render(TRACK, places, tilt=np.c_[path["pitch"], path["roll"]])[:-1]
+    one, agent = drivers(rng, 1, design), agent_for(design)
+    ((outcome, path, *_),) = BuiltInSimulator([TRACK], Rules(8)).record(agent, genomes_of(one), Starts.on_each(1))
+    frames = race.render(TRACK, places_of(path), tilt=np.c_[path["pitch"], path["roll"]])[:-1]
     outputs = race_oracle.outputs(one.compressors, one.controllers[0], frames, design)
     commands = np.c_[path["steer"], path["pedal"]][1:]
     np.testing.assert_allclose(commands, np.c_[outputs[:, :2].mean(axis=1), outputs[:, 2]], atol=1e-4)
 
-    policy = race.Policy(one.compressors, one.controllers[0], design)
+    policy = race.Policy(agent, genomes_of(one)[0])
     assert same_bits(np.float32([policy(frame) for frame in frames]), commands)
     policy.reset()
     assert policy(frames[0]) == tuple(commands[0])
 
     expected = race_oracle.score(path["distance_m"][-1], path["damage"][-1], 3.6 * path["speed"].max(), outputs)
-    assert outcomes["fitness"][0, 0] == pytest.approx(expected, abs=1e-3)
-    assert outcomes["off_road"][0, 0] == pytest.approx(np.mean(abs(path["left_m"][1:]) > 5))
+    assert outcome["fitness"] == pytest.approx(expected, abs=1e-3)
+    assert outcome["off_road"] == pytest.approx(np.mean(abs(path["left_m"][1:]) > 5))
+    assert outcome["mean_offset_m"] == pytest.approx(np.mean(abs(path["left_m"][1:])), rel=1e-5)
+    assert outcome["roughness"] == pytest.approx(np.mean(np.diff(outputs, axis=0, prepend=0) ** 2), abs=1e-5)
     assert path["distance_m"].max() > 5
 
 
-def test_fitness_is_the_worse_of_the_track_and_its_mirror(rng):
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_general_rollout_gives_the_bits_of_the_fused_kernel(rng, design):
+    genomes, agent = genomes_of(drivers(rng, 11, design, own=True)), agent_for(design)
+    starts = Starts.on_each(2, [(0, 0, 0), (90, 3, 0.2)])._replace(variations=rng.normal((1, 1, 0), 0.002, (4, 3)))
+    agent.at_once = 19
+    fused, general = (
+        BuiltInSimulator([TRACK, race.random_track(1)], Rules(9, True, 2, 9), fuses=fuses).run(
+            agent, genomes, starts, Compute(2)
+        )
+        for fuses in (True, False)
+    )
+    assert len(set(fused["steps"].ravel())) > 3 and same_bits(fused, general)
+
+
+def test_fitness_and_measures_are_of_the_worse_of_the_track_and_its_mirror(rng):
     some = drivers(rng, 9)
-    sides = [Course([track]).run(some, Compute(1))[0][:, 0] for track in (TRACK, TRACK.mirrored())]
+    sides = [drive(some, [track])[:, 0] for track in (TRACK, TRACK.mirrored())]
     assert all((side["steps"] == 125).all() for side in sides)
     assert {True, False} == set(sides[0]["fitness"] < sides[1]["fitness"])
-    assert same_bits(
-        race.evaluate(some.compressors, some.controllers), np.minimum(*(side["fitness"] for side in sides))
-    )
+    worse = np.where(sides[0]["fitness"] < sides[1]["fitness"], *sides)
+    measures = race.evaluate(some.compressors, some.controllers, measures=True)
+    assert measures.keys() >= {"fitness", "distance_m", "top_speed_kmh", "damage", "off_road", "mean_offset_m"}
+    assert all(same_bits(values, worse[name]) for name, values in measures.items())
+    assert same_bits(race.evaluate(some.compressors, some.controllers), worse["fitness"])
 
 
-@pytest.mark.parametrize("design", DESIGNS[:2])
-@pytest.mark.parametrize("own", [False, True])
+@pytest.mark.parametrize(("design", "own"), [(DESIGNS[0], False), (DESIGNS[1], True), (DESIGNS[3], True)])
 def test_same_bits_for_any_split_thread_count_instruction_set_and_shortcut(rng, on_each_isa, design, own):
-    some, course = drivers(rng, 21, design, own), Course([TRACK], rules=Rules(5, True, 2, 7))
-    singly = [
-        course.run(Drivers(some.compressors[i] if own else some.compressors, some.controllers[i], design), Compute(1))[
-            0
-        ]
-        for i in range(21)
-    ]
+    some, rules = drivers(rng, 21, design, own), Rules(5, True, 2, 7)
+    singly = [drive(Networks.of(some.architecture, genome[None]), rules=rules) for genome in genomes_of(some)]
     assert len(set(np.ravel(singly)["steps"])) > 1
-    others = [course.run(some, Compute(threads), shortcuts=threads == 5)[0] for threads in (1, 2, 5)]
-    assert same_bits(singly, *others, *on_each_isa(lambda: course.run(some, Compute(1))[0]))
+    others = [drive(some, rules=rules, threads=threads, shortcuts=threads == 5) for threads in (1, 2, 5)]
+    assert same_bits(singly, *others, *on_each_isa(lambda: drive(some, rules=rules)))
 
 
-def test_a_symmetric_driver_scores_the_same_in_the_mirror(rng):
-    outcomes, _ = Course([TRACK, TRACK.mirrored()]).run(drivers(rng, 5, DESIGNS[1]), Compute(2))
-    assert same_bits(outcomes[:, 0], outcomes[:, 1])
+def test_skipping_flat_rows_changes_no_bit_on_the_grass_and_at_the_barrier(rng):
+    some, places = drivers(rng, 6, DESIGNS[3], own=True), rng.uniform(-1, 1, (12, 3)) * (700, 18, 3)
+    assert same_bits(*(drive(some, places=places, rules=Rules(6), shortcuts=shortcuts) for shortcuts in (True, False)))
+
+
+@pytest.mark.parametrize("agent", ["cnn-rnn", "sensor-rnn"])
+def test_a_symmetric_driver_scores_the_same_in_the_mirror(rng, agent):
+    driver = agent_for(DESIGNS[1], AgentName(agent))
+    genomes = rng.normal(0, 0.3, (12, driver.size)).astype(np.float32)
+    outcomes = BuiltInSimulator([TRACK, TRACK.mirrored()], Rules()).run(driver, genomes, Starts.on_each(2), Compute(2))
+    assert outcomes["distance_m"].max() > 30 and same_bits(outcomes[:, 0], outcomes[:, 1])
 
 
 @pytest.mark.parametrize(
@@ -92,23 +125,24 @@ def test_a_symmetric_driver_scores_the_same_in_the_mirror(rng):
     ],
 )
 def test_why_trials_end(pedal, rules, ending, steps):
-    outcome = Course([TRACK], rules=rules).run(constant(0, pedal), Compute(1))[0][0, 0]
+    outcome = drive(constant(0, pedal), rules=rules)[0, 0]
     assert ENDINGS[outcome["ending"]] == ending
     assert outcome["steps"] in steps
 
 
 def test_distance_counts_on_over_laps_and_from_any_start():
     circle = race.Track.load("L360@40")
-    outcomes, _ = Course([circle], [(0, 0, 0), (123, 0, 0)], Rules(60)).run(constant(-0.195, 0.22), Compute(1))
+    outcomes = drive(constant(-0.195, 0.22), [circle], [(0, 0, 0), (123, 0, 0)], Rules(60))
     assert outcomes["distance_m"][0, 0] > 2 * circle.length
     assert outcomes["distance_m"][0, 1] == pytest.approx(outcomes["distance_m"][0, 0], abs=0.5)
 
 
-def test_quirks_change_the_car():
-    course = Course([TRACK], rules=Rules(3))
-    course.start_at([(0, 0, 0)] * 3, np.float32([(1, 1, 0), (1, 0.8, 0), (0.2, 1, 0)]))
-    plain, weak, slippery = course.run(constant(0, 5), Compute(1))[0]["distance_m"][0]
-    assert plain == Course([TRACK], rules=Rules(3)).run(constant(0, 5), Compute(1))[0]["distance_m"]
+def test_variations_change_the_car():
+    starts = Starts.on_each(1, np.zeros((3, 3)))._replace(variations=[(1, 1, 0), (1, 0.8, 0), (0.2, 1, 0)])
+    plain, weak, slippery = BuiltInSimulator([TRACK], Rules(3)).run_fused(constant(0, 5), starts, Compute(1))[
+        "distance_m"
+    ][0]
+    assert plain == drive(constant(0, 5), rules=Rules(3))["distance_m"]
     assert max(weak, slippery) < 0.9 * plain
 
 

@@ -12,9 +12,7 @@ from PIL import Image, ImageGrab
 
 import pyulerl
 from pyulerl import race, river
-from pyulerl.base.hardware import Compute
-from tests.conftest import SMALL_RACE, same_bits, spawn
-from tests.test_runs import wait_for
+from tests.conftest import SMALL_RACE, same_bits, spawn, untrained, wait_for
 
 pygame = pytest.importorskip("pygame")  # after pyulerl.viewer, which silences its greeting
 from pyulerl.viewer.playback import Playback  # noqa: E402
@@ -68,21 +66,19 @@ def test_motion_is_smooth_between_steps_and_the_replay_is_the_trial(race_run):
 
 @pytest.mark.parametrize("size", [(480, 270), (500, 1400), (2400, 400)])
 def test_any_window_shape_with_several_runs(race_run, river_run, size):
-    for show in RaceView([race_run] * 9, "test-1", None, 4), RiverView([river_run] * 5, None):
-        playback = Playback(show)
+    for view in RaceView([race_run] * 9, "test-1", None, 4), RiverView([river_run] * 5, None):
+        playback = Playback(view)
         press(playback, "END", "TAB")
-        assert picture(playback, size).std() > 10 and "first" in show.title()
+        assert picture(playback, size).std() > 10 and "first" in view.title()
 
 
 def test_earlier_champions_and_a_run_that_is_still_training():
-    run = race.TASK.create(
-        race.TASK.configure(recipe="paper", seed=1, generations=2, **SMALL_RACE), "a", None, Compute(1)
-    )
+    run = untrained("race", "a", recipe="paper", seed=1, generations=2, **SMALL_RACE)
     playback = Playback(RaceView([run], None, None, None))
     press(playback, "[", "END")
     waiting = picture(playback)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(race.TASK, "conclude", lambda *_: 1 / 0)
+        patch.setattr(race.task.TASK, "conclude", lambda *_: 1 / 0)
         pyulerl.resume("a")
     playback.view.follow()
     assert "still training" in playback.view.title() and not same_bits(waiting, picture(playback))

@@ -91,6 +91,10 @@ bool Client::accept_sensors() {
   if (received_.substr(0, kRestart.size()) == kRestart) throw ServerError("it has restarted the race");
   if (received_.substr(0, kIdentified.size()) == kIdentified) return false;
   if (!candidate_.parse(received_)) return ++unusable_, false;
+  for (const char* name : {"speedX", "trackPos", "angle"}) {
+    if (candidate_.find(name) && std::isnan(candidate_.value(name, NAN)))
+      throw ServerError(std::string("its physics has broken down: ") + name + " is not a number");
+  }
   double elapsed = candidate_.value("curLapTime", NAN) - reading_.lap_time;
   // The clock starts again at each lap, and the lap's time then tells how much of the tick came before.
   const float lap = candidate_.value("lastLapTime", 0);

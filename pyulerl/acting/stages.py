@@ -131,7 +131,7 @@ class ActingTask(Task[ActingConfigType, RunType], ABC):
         for name in StartFrom.__struct_fields__:
             if (given := len(getattr(config.start_from, name))) not in (0, sizes[name]):
                 raise InputError(f"start_from has a {name} of {given:,} weights, and this agent's has {sizes[name]:,}")
-        searches = {"compressor": config.compression} if agent.architecture else {}
+        searches: Values = {"compressor": config.compression} if agent.architecture else {}
         for name, settings in (searches | config.stages).items():
             if settings.fitness and not callable(settings.fitness.load()):
                 raise InputError(f"the objective {settings.fitness} is not a function")

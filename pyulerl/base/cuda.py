@@ -24,7 +24,8 @@ _OLDEST = (7, 5)  # Turing, where CUDA 13 begins
 
 # A source in csrc/cuda/, and the macros that it is compiled with.
 Module = tuple[str, tuple[tuple[str, object], ...]]
-_Parameters, _Result = ParamSpec("_Parameters"), TypeVar("_Result")
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
 
 
 @functools.cache
@@ -63,7 +64,7 @@ def readiness() -> str | None:
 
 def card_of(value: Any) -> int | None:
     """Where an array of any library lies, unless that is the host."""
-    kind, card = value.__dlpack_device__() if hasattr(value, "__dlpack_device__") else (None, None)
+    kind, card = value.__dlpack_device__() if hasattr(value, "__dlpack_device__") else (0, 0)
     return int(card) if kind in _DLPACK_GPUS else None
 
 

@@ -61,11 +61,11 @@ def _stop(number: int, _: object) -> None:
 def _unraisable(report: Any) -> None:
     """Python drops an error that comes while it finalises an object, so a stop must come again."""
     if not isinstance(report.exc_value, KeyboardInterrupt):
-        return sys.__unraisablehook__(report)
+        sys.__unraisablehook__(report)
+        return
     number = _stopped_by.pop()
     signal.signal(signal.SIGALRM, lambda *_: _stop(number, None))
     signal.setitimer(signal.ITIMER_REAL, 0.01)
-    return None
 
 
 def _reopen_closed_streams() -> None:

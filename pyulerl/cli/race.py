@@ -93,8 +93,10 @@ def _describe(results: list[dict[str, Any]]) -> str:
 
     figures = ("fitness", "distance_m", "laps", "top_speed_kmh", "damage", "off_road")
     means = {key: statistics.fmean(result[key] for result in results) for key in figures}
-    line = "fitness {fitness:.1f}, {distance_m:.1f} m ({} laps), top speed {top_speed_kmh:.0f} km/h, damage {}, off the road {}%".format(
-        *map(number, (means["laps"], means["damage"], 100 * means["off_road"])), **means
+    laps, damage, off_road = map(number, (means["laps"], means["damage"], 100 * means["off_road"]))
+    line = (
+        f"fitness {means['fitness']:.1f}, {means['distance_m']:.1f} m ({laps} laps), "
+        f"top speed {means['top_speed_kmh']:.0f} km/h, damage {damage}, off the road {off_road}%"
     )
     if missed := sum(result.get("missed_ticks", 0) for result in results):
         line += f"; the server ran {missed:,} ticks without waiting for an action"

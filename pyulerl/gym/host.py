@@ -77,8 +77,8 @@ class Host:
             )
         if needs_pictures and not spaces.outputs:
             raise InputError(
-                f"{name} takes actions from {environments.brief(taken)}; the method needs a Discrete, or a Box of floats, "
-                f"of at most {_core.MOST_UNITS} values. Gymnasium's TransformAction wrapper can turn one into the other"
+                f"{name} takes actions from {environments.brief(taken)}; the method needs a Discrete, or a Box of "
+                f"floats, of at most {_core.MOST_UNITS} values. Gymnasium's TransformAction wrapper can make one"
             )
         return spaces, self._is_callers
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, cast, overload
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,24 +51,7 @@ def open_simulator(sim: str, tracks: Sequence[Track | str], rules: Rules, server
     return BuiltInSimulator(cast(Sequence[Track], tracks), rules)
 
 
-@overload
-def evaluate(
-    compressor: ArrayLike, controllers: ArrayLike, track: TrackLike = ..., *, measures: Literal[True], **settings: Any
-) -> dict[str, Floats]: ...
-
-
-@overload
-def evaluate(
-    compressor: ArrayLike,
-    controllers: ArrayLike,
-    track: TrackLike = ...,
-    *,
-    measures: Literal[False] = ...,
-    **settings: Any,
-) -> Floats: ...
-
-
-@cuda.follows_arrays  # type: ignore[misc]
+@cuda.follows_arrays
 def evaluate(
     compressor: ArrayLike,
     controllers: ArrayLike,

@@ -64,12 +64,10 @@ class RaceTask(ActingTask[RaceConfig, RaceRun]):
             raise InputError(f"the agent {config.agent} runs on the CPU; leave out the device cuda")
         if compute.on_gpu:
             on_gpu.module_for(config.driver.shape.sizes)
-        if config.sim == "torcs":
-            from pyulerl.torcs import install, scene
+        if config.sim == "torcs" and compute.scheduler is None:
+            from pyulerl import torcs
 
-            for track in config.track:
-                scene.check_fits(Track.load(track))
-            if compute.scheduler is None and (problem := install.readiness()):
+            if problem := torcs.readiness():
                 raise InputError(problem)
 
     def objective(self, config: RaceConfig, compute: Compute) -> RaceObjective:

@@ -49,10 +49,8 @@ def landscapes(runs: Sequence[RiverRun], test_world: int = 0) -> Figure:
                 *np.nonzero(world.grid == kind), s=14, marker=marker, c="w", edgecolors="k", linewidths=0.4, label=name
             )
         above.set(xticks=[], yticks=[])
-        above.set_title(
-            f"{plain(run.config.label)}\n{plain(str(run.path))}\n{episode.fate.name.lower().replace('_', ' ')} at age {episode.age}",
-            fontsize=10,
-        )
+        ending = f"{episode.fate.name.lower().replace('_', ' ')} at age {episode.age}"
+        above.set_title("\n".join([plain(run.config.label), plain(str(run.path)), ending]), fontsize=10)
         taps = (
             np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]]) / 8
             if episode.filter is None

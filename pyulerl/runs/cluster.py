@@ -5,6 +5,7 @@ import contextlib
 import importlib.metadata
 import math
 import pickle
+import queue
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
@@ -131,10 +132,9 @@ class _Dispatch:
         self._client, self._jobs, self._device, self._every_step = client, jobs, device, every_step
         self._waiting, self._deaths = collections.deque(range(len(jobs))), collections.Counter[int]()
         self.out: dict[Any, int] = {}
+        self._back: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def news(self) -> Iterator[News]:
-        import distributed
-
         last_worker = time.monotonic()
         while self._waiting or self.out:
             threads = sum(self._client.nthreads().values())
@@ -143,14 +143,11 @@ class _Dispatch:
             if threads:
                 last_worker = time.monotonic()
             elif time.monotonic() - last_worker > _QUIET_SECONDS:
-                remark(
-                    f"waiting for the Dask scheduler to get a worker; {len(self._waiting) + len(self.out):,} runs are left"
-                )
+                left = len(self._waiting) + len(self.out)
+                remark(f"waiting for the Dask scheduler to get a worker; {left:,} runs are left")
                 last_worker = math.inf
-            with contextlib.suppress(TimeoutError, distributed.CancelledError):
-                distributed.wait(list(self.out), timeout=1, return_when="FIRST_COMPLETED")
-            for future in [future for future in self.out if future.done()]:
-                yield self._receive(future)
+            with contextlib.suppress(queue.Empty):
+                yield self._receive(self._back.get(timeout=1))
 
     def _submit(self, index: int) -> None:
         job = self._jobs[index]
@@ -159,6 +156,7 @@ class _Dispatch:
         # Earlier runs come first, so that a stop leaves whole runs and not many beginnings.
         future = self._client.submit(_entry(), _version(), pickle.dumps(request), pure=False, priority=-index)
         self.out[future] = index
+        future.add_done_callback(self._back.put)
 
     def _receive(self, future: Any) -> News:
         import distributed
@@ -194,5 +192,5 @@ def train_all(jobs: Sequence[Job], compute: Compute, every_step: bool) -> Genera
         except distributed.CancelledError as error:
             raise ConnectionError(f"the Dask cluster gave up on a run: {one_line(error)}") from None
         finally:
-            for future in dispatch.out:
-                future.release()
+            with contextlib.suppress(Exception):  # the scheduler may be what has failed
+                client.cancel(list(dispatch.out))

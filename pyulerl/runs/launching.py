@@ -116,7 +116,9 @@ def _finish_all(
         for index, unit in enumerate(units):
             if isinstance(unit, RunSet):
                 sets[index] = each = _SetInTraining(unit, held.enter_context(LockedFolder(unit.path)), generations)
-                mine = [(each, seed, job) for seed, job in each.jobs(left_out)]
+                mine: list[tuple[_SetInTraining | None, int, Job]] = [
+                    (each, seed, job) for seed, job in each.jobs(left_out)
+                ]
             else:
                 if generations is not None:
                     unit.check_length(with_generations(unit.config, generations).generations)
@@ -127,11 +129,11 @@ def _finish_all(
             jobs += mine
         total = sum(len(unit) if isinstance(unit, RunSet) else 1 for unit in units)
         finished, bars = total - len(jobs), dict[int, int]()
-        report(Status("runs", label, finished, total, None))
         executor = pool if compute.scheduler is None or not jobs else importlib.import_module("pyulerl.runs.cluster")
         news = executor.train_all([job for *_, job in jobs], compute, callback is not None)
         for index, steps, has_finished in held.enter_context(contextlib.closing(news)):
             owner, seed, _ = jobs[index]
+            report(Status("runs", label, finished := finished + has_finished, total, None))
             if owner and (steps or has_finished):
                 owner.commit_length()
             for step in steps if callback else ():
@@ -141,7 +143,6 @@ def _finish_all(
                 report(_status(steps[-1], f"worker {bar}", f"seed-{seed} {steps[-1].row['stage']}"))
             if has_finished:
                 bars.pop(index, None)
-                report(Status("runs", label, finished := finished + 1, total, None))
         for each in sets.values() if not left_out else ():
             each.commit_length()
         left_out.tell(any_kept=False)

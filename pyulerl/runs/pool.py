@@ -25,7 +25,7 @@ class Job(NamedTuple):
 class News(NamedTuple):
     """Of the job with this index: the generations done since its last news, or that it has finished."""
 
-    index: int
+    job: int
     steps: Sequence[Step]
     finished: bool
 

@@ -35,7 +35,8 @@ class Task(Generic[ConfigType, RunType]):
 
     @property
     def config_type(self) -> type[ConfigType]:
-        return config_type_for(self.settings)
+        declared: type[ConfigType] = config_type_for(self.settings)
+        return declared
 
     def stages(self, config: ConfigType, champions: Mapping[str, Champions], compute: Compute) -> Iterator[Stage]:
         """Each stage is asked for once those before it have ended and left their `champions`."""

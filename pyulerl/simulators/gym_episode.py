@@ -18,7 +18,8 @@ from pyulerl.simulators.environments import brief
 def batch_of_one(space: gymnasium.Space[Any], observation: Any) -> Any:
     if isinstance(space, Box):
         return np.asarray(observation)[None]
-    return concatenate(space, [observation], create_empty_array(space, 1))
+    empty: Any = create_empty_array(space, 1)
+    return concatenate(space, [observation], empty)
 
 
 def only_action(space: gymnasium.Space[Any], actions: Any) -> Any:
@@ -38,6 +39,12 @@ def only_action(space: gymnasium.Space[Any], actions: Any) -> Any:
     if action not in space:
         raise InputError(f"the action {action!s:.80} is not in {brief(space)}")
     return action
+
+
+def _number_in(reward: Any) -> float:
+    """Some environments give an array of one."""
+    array = np.asarray(reward)
+    return float(array.item()) if array.size == 1 and array.dtype.kind in "fiub" else math.nan
 
 
 class GymEpisode:
@@ -71,10 +78,7 @@ class GymEpisode:
         with self._blame:
             self.observation, paid, terminated, truncated, _ = self._env.step(actions)
         self.env_seconds += time.perf_counter() - began
-        paid = paid if type(paid) is float else np.asarray(paid)
-        if not (type(paid) is float or (paid.size == 1 and paid.dtype.kind in "fiub")) or not math.isfinite(
-            reward := paid if type(paid) is float else float(paid.item())
-        ):
+        if not math.isfinite(reward := paid if type(paid) is float else _number_in(paid)):
             raise ChildProcessError(f"{self._name} gave a reward of {paid!s:.80}")
         self.steps, self.reward, self.total = self.steps + 1, reward, self.total + reward
         self._rewarded = self.steps if reward > 0 else self._rewarded

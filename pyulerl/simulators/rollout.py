@@ -65,14 +65,15 @@ class Agent:
             self._inner = inner = kind(*self.spaces or (), **keywords)
             if getattr(inner, "sees", self.sees) != getattr(kind, "sees", self.sees):
                 raise InputError("sees must be set on the class, since it decides the observation space")
-            if not (hasattr(inner, "policy") and np.ndim(step := getattr(inner, "step", None)) == 1 and len(step)):
+            step = checks.as_array("step", getattr(inner, "step", ()))
+            if not (hasattr(inner, "policy") and step.ndim == 1 and len(step)):
                 raise InputError("it needs a method policy, and an array step with the first scale of each gene")
             self.step = checks.floats("step", step, (len(step),), batch=False, dtype=np.float64)
             mean = getattr(inner, "mean", np.zeros(len(step)))
             self.mean = checks.floats(
                 "mean", np.full(len(step), mean) if np.isscalar(mean) else mean, (len(step),), batch=False
             )
-        self.architecture = None if name.is_users else getattr(inner, "architecture", None)
+        self.architecture: Any = None if name.is_users else getattr(inner, "architecture", None)
         self.size = len(step) + (self.architecture.compressor_size if self.architecture else 0)
 
     def policy(self, genomes: Floats) -> Act:

@@ -67,11 +67,12 @@ class Starts(NamedTuple):
     def on_each(cls, tracks: int, places: ArrayLike = START_LINE) -> "Starts":
         """The same places on each track in turn, in the plain car."""
         each = np.reshape(places, (-1, 3)).astype(float)
-        plain = np.tile(np.float32([1, 1, 0]), (tracks * len(each), 1))
+        plain = np.tile(np.array([1, 1, 0], np.float32), (tracks * len(each), 1))
         return cls(np.arange(tracks).repeat(len(each)), np.tile(each, (tracks, 1)), plain)
 
     def followed_by(self, others: "Starts") -> "Starts":
-        return Starts(*map(np.concatenate, zip(self, others, strict=True)))
+        columns: list[Any] = [np.concatenate(pair) for pair in zip(self, others, strict=True)]  # type: ignore[arg-type]
+        return Starts(*columns)
 
 
 class Recorded(NamedTuple):
@@ -103,10 +104,8 @@ def spaces_for(sees: str) -> tuple[Any, Any]:
     from gymnasium.spaces import Box
 
     ranges, unbounded = _core.RANGE_FINDERS, np.finfo(np.float32).max
-    low, high = (
-        np.float32([-1] * ranges + [-np.pi, -unbounded, -unbounded]),
-        np.float32([_core.LONGEST_RANGE_M] * ranges + [np.pi, unbounded, unbounded]),
-    )
+    high = np.array([*[_core.LONGEST_RANGE_M] * ranges, np.pi, unbounded, unbounded], np.float32)
+    low = np.where(np.arange(SENSORS) < ranges, np.float32(-1), -high)
     seen = Box(0, 255, (*FRAME, 1), np.uint8) if sees == "camera" else Box(low, high)
     return seen, Box(-1, 1, (2,), np.float32)
 

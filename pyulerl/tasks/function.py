@@ -41,14 +41,9 @@ class FunctionTask(Task[FunctionConfig, Run[FunctionConfig]]):
     config_type = FunctionConfig
 
     def recipe(self, name: str, chosen: Values) -> Values:
-        genes = chosen.get("dimensions") if isinstance(chosen.get("dimensions"), int) else 1
-        population = max(16, 4 + int(3 * math.log(max(genes, 1))))  # type: ignore[type-var,arg-type]
-        return {
-            "search": {
-                "optimiser": "cma-es" if genes <= MAX_FULL_DIMENSIONS else "diagonal-cma-es",
-                "population": population,
-            }
-        }  # type: ignore[operator]
+        genes = max(given, 1) if isinstance(given := chosen.get("dimensions"), int) else 1
+        optimiser = "cma-es" if genes <= MAX_FULL_DIMENSIONS else "diagonal-cma-es"
+        return {"search": {"optimiser": optimiser, "population": max(16, 4 + int(3 * math.log(genes)))}}
 
     def completed(self, config: FunctionConfig) -> FunctionConfig:
         if not (config.function and config.dimensions and callable(config.function.load())):

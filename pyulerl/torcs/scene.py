@@ -3,29 +3,37 @@
 import contextlib
 import hashlib
 import io
-import shutil
+import math
+import re
 import struct
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from pyulerl import _core
 from pyulerl.torcs import params
-from pyulerl.torcs.process import Sandbox, await_line, cache_folder
-from pyulerl.tracks.layout import Word
+from pyulerl.torcs.process import Sandbox, TorcsError, await_line, cache_folder
+from pyulerl.tracks.layout import MIN_RADIUS_M, Word
 from pyulerl.tracks.track import Track
 
 NAME, CATEGORY = "track", "road"
 _SKY = (64, 106, 128)
+_PIECE_M, _COARSENESS = 4, (1, 8, 64)
 
 
-def _segment(word: Word) -> dict[str, Any]:
+def _segment(word: Word, coarseness: int) -> dict[str, Any]:
+    """A curve's pieces stay as close to its arc as those of the tightest one are."""
+    longest = math.inf if word.kind == "S" else math.sqrt(word.radius / MIN_RADIUS_M)
+    pieces = {"profil steps length": _PIECE_M * min(coarseness, longest)} if coarseness > 1 else {}
     if word.kind == "S":
-        return {"type": "str", "lg": word.size}
-    return {"type": "lft" if word.kind == "L" else "rgt", "radius": word.radius, "arc": params.Degrees(word.size)}
+        return {"type": "str", "lg": word.size} | pieces
+    return {
+        "type": "lft" if word.kind == "L" else "rgt",
+        "radius": word.radius,
+        "arc": params.Degrees(word.size),
+    } | pieces
 
 
-def _description(track: Track) -> str:
+def _description(track: Track, coarseness: int = 1) -> str:
     kerb, grass = _core.KERB_EDGE_M - _core.ROAD_EDGE_M, _core.BARRIER_M - _core.KERB_EDGE_M
     verge = {
         "Border": {"width": kerb, "height": 0.05, "style": "plan", "surface": "curb-5cm-r"},
@@ -34,9 +42,9 @@ def _description(track: Track) -> str:
     }
     # Without a track step, the model generator overruns a buffer.
     terrain = {
-        "track step": 20,
+        "track step": 20 * coarseness,
         "border margin": 50,
-        "border step": 30,
+        "border step": 30 * coarseness,
         "border height": 15,
         "orientation": "clockwise",
     }
@@ -48,9 +56,11 @@ def _description(track: Track) -> str:
             "Main Track": {
                 "width": 2 * _core.ROAD_EDGE_M,
                 "surface": "asphalt2-lines",
-                "profil steps length": 4,
+                "profil steps length": _PIECE_M,
                 **{f"{side} {part}": values for side in ("Left", "Right") for part, values in verge.items()},
-                "Track Segments": {f"part {number}": _segment(word) for number, word in enumerate(track.words)},
+                "Track Segments": {
+                    f"part {number}": _segment(word, coarseness) for number, word in enumerate(track.words)
+                },
             },
         }
     )
@@ -74,18 +84,46 @@ def install(track: Track, sandbox: Sandbox, *, visible: bool) -> None:
     if not visible:
         return
     (folder / "background.png").write_bytes(_sky())
-    model = folder / f"{NAME}.ac"
-    cached = cache_folder() / "tracks" / f"{hashlib.sha256(description.encode()).hexdigest()}.ac"
-    if cached.exists():
-        shutil.copyfile(cached, model)
+    model, cached = folder / f"{NAME}.ac", cache_folder() / "tracks" / f"{_digest(description.encode()).hex()}.model"
+    if (content := _read_cached(cached)) is not None:
+        model.write_bytes(content)
         return
-    arguments = "-L", str(sandbox.torcs.lib), "-c", CATEGORY, "-n", NAME, "-a"
-    await_line(sandbox.start("trackgen-bin", *arguments), None, seconds=600)
-    with contextlib.suppress(OSError):  # the cache only saves time
+    content = _generate(track, sandbox, model)
+    model.with_suffix(".xml").write_text(description)  # the physics always has the fine pieces
+    # The cache only saves time. An entry that is cut short fails its digest, and is made again.
+    with contextlib.suppress(OSError):
         cached.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cached.parent) as staging:
-            Path(shutil.copy(model, staging)).replace(cached)
+        cached.write_bytes(_digest(content) + content)
 
 
-def check_fits(track: Track) -> None:
-    pass
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()
+
+
+def _read_cached(file: Path) -> bytes | None:
+    with contextlib.suppress(OSError):
+        entry, size = file.read_bytes(), len(_digest(b""))
+        if _digest(entry[size:]) == entry[:size]:
+            return entry[size:]
+    return None
+
+
+def _generate(track: Track, sandbox: Sandbox, model: Path) -> bytes:
+    """The generator has room for 15,000 points of terrain, so a large track is drawn in longer pieces."""
+    arguments = "-L", str(sandbox.torcs.lib), "-c", CATEGORY, "-n", NAME, "-a"
+    for coarseness in _COARSENESS:
+        model.with_suffix(".xml").write_text(_description(track, coarseness))
+        try:
+            await_line(sandbox.start("trackgen-bin", *arguments), None, seconds=600)
+            break
+        except TorcsError as error:
+            if "MAX_NODES" not in str(error):
+                raise
+    else:
+        raise TorcsError(f"TORCS cannot make the land around a track as large as {track.name:.60}")
+    # It reports success also when its writes fail. Each object in a whole model says how many it holds.
+    content = model.read_bytes() if model.exists() else b""
+    held = sum(map(int, re.findall(rb"\nkids (\d+)", content)))
+    if not content.endswith(b"\nkids 0\n") or content.count(b"\nOBJECT ") != held + 1:
+        raise TorcsError(f"TORCS could not write the whole model of the track; is {sandbox.root.parent} full?")
+    return content

@@ -1,5 +1,6 @@
 """Whole trials in TORCS, on several servers at once."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -39,7 +40,7 @@ class TorcsSimulator:
             if (networks := agent.networks(genome)) is None:
                 steps: Iterator[object] = rollout(car, agent.policy(genome), agent.blame)
             else:
-                steps = iter(lambda driver=networks.native(): car.drive_natively(driver), False)  # type: ignore[misc]
+                steps = iter(functools.partial(car.drive_natively, networks.native()), False)
             for _ in steps:
                 if self._stopped.is_set():
                     break

@@ -1,5 +1,6 @@
 """Training is killed at random moments, in every stage of every task, and must end on the same bits."""
 
+import functools
 import multiprocessing
 import time
 from pathlib import Path
@@ -8,7 +9,8 @@ import pytest
 
 import pyulerl
 from pyulerl import gym, race, river
-from pyulerl.runs import files, training
+from pyulerl.runs import training
+from pyulerl.runs.folders import is_vacant
 from tests.conftest import SMALL_GYM, same_run
 
 DRIVING = {"population": 16, "generations": 8}
@@ -46,7 +48,7 @@ def test_every_run_resumes_to_the_same_bits(monkeypatch, rng, kind):
         while True:
             # A forked process begins at once, so the kills land in training and not in Python's imports.
             process = multiprocessing.get_context("fork").Process(
-                target=train if files.is_vacant(out) else pyulerl.resume, args=[out]
+                target=train if is_vacant(out) else functools.partial(pyulerl.resume, trust=True), args=[out]
             )
             process.start()
             process.join(rng.uniform(0, 0.6 * seconds))
@@ -54,5 +56,5 @@ def test_every_run_resumes_to_the_same_bits(monkeypatch, rng, kind):
             process.join()
             if process.exitcode >= 0:
                 break
-            killed_in.append("" if files.is_vacant(out) else pyulerl.load(out).position.stage)
+            killed_in.append("" if is_vacant(out) else pyulerl.load(out).position.stage)
         assert process.exitcode == 0 and same_run(pyulerl.load(out), whole)

@@ -35,22 +35,10 @@ class Race {
       : track(track), car(car), situation(situation), fresh_car_(*car) {}
 
   void restart(float along, float left, float turn) {
-    Physics& physics = engine_->physics();
-    physics.shutdown();
-    *car = fresh_car_;
-    physics.init(1, track, 1, 1);
-    place(along, left, turn);
-    physics.configure(car, engine_);
-    situation->race_state() = Situation::kRunning;
-    situation->damage_limit() = 0;  // never retire
-    // the car drops onto its springs with the brake on, as under the engine
-    car->controls() = {0, 0, 1, 0, 0};
-    situation->time() = 0;
-    update(501);
-    car->controls() = {};
-    situation->time() = lap_began_ = last_lap_time = 0;
-    next_lap_at_ = track->length() - tools.from_start(car);
-    odometer = Odometer(track->length(), tools.from_start(car));
+    settle_at(along, left, turn);
+    // A tyre's slip is a share of its forward speed. Where the car creeps exactly sideways, as on a banked
+    // straight that lies along an axis, the first throttle would divide by zero.
+    if (car->speed().x == 0 && car->speed().y != 0) settle_at(along, left, turn + 1e-4f);
   }
 
   void step(const Controls& controls, int ticks) {
@@ -78,6 +66,25 @@ class Race {
   double last_lap_time = 0;
 
  private:
+  void settle_at(float along, float left, float turn) {
+    Physics& physics = engine_->physics();
+    physics.shutdown();
+    *car = fresh_car_;
+    physics.init(1, track, 1, 1);
+    place(along, left, turn);
+    physics.configure(car, engine_);
+    situation->race_state() = Situation::kRunning;
+    situation->damage_limit() = 0;  // never retire
+    // the car drops onto its springs with the brake on, as under the engine
+    car->controls() = {0, 0, 1, 0, 0};
+    situation->time() = 0;
+    update(501);
+    car->controls() = {};
+    situation->time() = lap_began_ = last_lap_time = 0;
+    next_lap_at_ = track->length() - tools.from_start(car);
+    odometer = Odometer(track->length(), tools.from_start(car));
+  }
+
   void update(int count) {
     for (int i = 0; i < count; ++i) {
       situation->time() += kUpdateSeconds;

@@ -64,7 +64,8 @@ class SimpleGA(PopulationOptimiser):
     def _fresh_batch(self) -> Floats:
         self._record, self._waited = -1e300, 0.0
         normals = self._rng.standard_normal((self.population, self.dimensions))
-        return (self._centre + normals * self._initial_scale).astype(np.float32)
+        batch: Floats = (self._centre + normals * self._initial_scale).astype(np.float32)
+        return batch
 
     def _next_batch(self, fitness: NDArray[np.float64]) -> Floats:
         # A generation takes about a millisecond, so the draws come from as few calls as possible.
