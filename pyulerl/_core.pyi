@@ -25,6 +25,7 @@ DAMAGE_COST: float
 ROAD_EDGE_M: float
 KERB_EDGE_M: float
 BARRIER_M: float
+TIGHTEST_RADIUS_M: float
 
 def supported_isas() -> list[str]: ...
 def use_isa(name: str, /) -> None: ...

@@ -155,6 +155,7 @@ def test_mpcnn(rng, scale, monkeypatch, activation):
 
 def test_render(rng, scale):
     places, tilts = rng.uniform(-1, 1, (200 * scale, 3)) * (714, 19.5, 4), rng.uniform(-0.02, 0.02, (200 * scale, 2))
+    places[::2, 1] /= 4  # on the road, where the CPU leaves out the rows that can only be road
     assert same_bits(race.render(TRACK, places, tilt=tilts), race.render(TRACK, places, tilt=tilts, device="cuda"))
 
 

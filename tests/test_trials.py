@@ -102,8 +102,8 @@ def test_same_bits_for_any_split_thread_count_instruction_set_and_shortcut(rng, 
     assert same_bits(singly, *others, *on_each_isa(lambda: drive(some, rules=rules)))
 
 
-def test_skipping_flat_rows_changes_no_bit_on_the_grass_and_at_the_barrier(rng):
-    some, places = drivers(rng, 6, DESIGNS[3], own=True), rng.uniform(-1, 1, (12, 3)) * (700, 18, 3)
+def test_skipping_flat_rows_changes_no_bit_on_the_road_on_the_grass_and_at_the_barrier(rng):
+    some, places = drivers(rng, 6, DESIGNS[3], own=True), rng.uniform(-1, 1, (60, 3)) ** 3 * (700, 18, 3)
     assert same_bits(*(drive(some, places=places, rules=Rules(6), shortcuts=shortcuts) for shortcuts in (True, False)))
 
 

@@ -112,6 +112,7 @@ void bind_race(py::module_& module) {
   module.attr("DAMAGE_COST") = kDamageCost;
   module.attr("ROAD_EDGE_M") = kRoadEdge;
   module.attr("KERB_EDGE_M") = kKerbEdge;
+  module.attr("TIGHTEST_RADIUS_M") = kTightestRadius;
   module.attr("BARRIER_M") = kBarrier;
   module.def("car_model", [] {
     const CarModel model;

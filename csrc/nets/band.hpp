@@ -38,10 +38,9 @@ PYULERL_RULE bool is_flat(const uint8_t* row, int size, uint8_t value) {
   return at == size;
 }
 
-// The caller may know already that the top `flat_rows` are flat.
-Band band_of(const uint8_t* frame, int size, int flat_rows = 0) {
-  Band band{flat_rows, size};
-  while (band.begin < size && is_flat(frame + band.begin * size, size, frame[0])) ++band.begin;
+// The caller may know already that the rows outside `band` are flat.
+Band band_of(const uint8_t* frame, int size, Band band) {
+  while (band.begin < band.end && is_flat(frame + band.begin * size, size, frame[0])) ++band.begin;
   while (band.end > band.begin && is_flat(frame + (band.end - 1) * size, size, frame[size * size - 1]))
     --band.end;
   return band;
@@ -108,7 +107,7 @@ PYULERL_RULE Floats phase_of(const Floats (&columns)[Pool]) {
 }
 
 template <int Pool, int... Phase>
-PYULERL_RULE void store_phases(const float* from, float* to, int phase_floats,
+PYULERL_RULE void store_phases(const float* from, float* to, ptrdiff_t phase_floats,
                                std::integer_sequence<int, Phase...>) {
   const Floats columns[Pool] = {load<Floats>(from + Phase * kLanes)...};
   (store(to + Phase * phase_floats, phase_of<Pool, Phase>(columns)), ...);
@@ -129,14 +128,8 @@ class BandCompressor {
     if (band.end < size) fill(flat.below, frame.pixels[size * size - 1], weights);
     read(frame.pixels + band.begin * size, band.end - band.begin, size, frame.mirrored, cells_);
     for (int i = 0; i < depth; ++i) {
-      static_assert(AnyShape::kLargestPool == 4);
-      const Layer layer = shape_.layer(i);
-      const auto compute = layer.pool == 1   ? &BandCompressor::compute_layer<1>
-                           : layer.pool == 2 ? &BandCompressor::compute_layer<2>
-                           : layer.pool == 3 ? &BandCompressor::compute_layer<3>
-                                             : &BandCompressor::compute_layer<4>;
-      band = (this->*compute)(i, band, weights, flat);
-      weights += layer.maps * (fan_in(layer) + 1);
+      band = (this->*compute_[i])(i, band, weights, flat);
+      weights += shape_.layer(i).maps * (fan_in(shape_.layer(i)) + 1);
     }
     return cells_;
   }
@@ -167,7 +160,30 @@ class BandCompressor {
         memory_(floats.inputs + floats.largest + floats.cells),
         inputs_(memory_.floats()),
         largest_(inputs_ + floats.inputs),
-        cells_(largest_ + floats.largest) {}
+        cells_(largest_ + floats.largest) {
+    for (int depth = 0; depth < shape.depth(); ++depth) compute_[depth] = kernel_for(shape.layer(depth));
+  }
+
+  using LayerKernel = Band (BandCompressor::*)(int depth, Band band, const float* weights,
+                                               const FlatRows& flat);
+
+  // Rows are short, so it pays to know their length. Those of the paper's layers serve any number of maps.
+  template <int Depth = 0>
+  static LayerKernel kernel_for(Layer layer) {
+    if constexpr (Depth < FixedShape::kDepth) {
+      constexpr Layer kKnown = FixedShape::layer(Depth);
+      const bool known =
+          layer.size_in == kKnown.size_in && layer.filter == kKnown.filter && layer.pool == kKnown.pool;
+      return known ? &BandCompressor::compute_layer<kKnown.pool, kKnown.size_in, kKnown.filter>
+                   : kernel_for<Depth + 1>(layer);
+    } else {
+      static_assert(AnyShape::kLargestPool == 4);
+      return layer.pool == 1   ? &BandCompressor::compute_layer<1, 0, 0>
+             : layer.pool == 2 ? &BandCompressor::compute_layer<2, 0, 0>
+             : layer.pool == 3 ? &BandCompressor::compute_layer<3, 0, 0>
+                               : &BandCompressor::compute_layer<4, 0, 0>;
+    }
+  }
 
   static void read(const uint8_t* __restrict pixels, int rows, int size, bool mirrored,
                    float* __restrict to) {
@@ -202,17 +218,22 @@ class BandCompressor {
     }
   }
 
-  template <int Pool>
+  // `SizeIn` and `Filter` are 0 where they are known only at run time.
+  template <int Pool, int SizeIn, int Filter>
   Band compute_layer(int depth, Band band, const float* weights, const FlatRows& flat) {
-    const Layer layer = shape_.layer(depth);
+    const Layer given = shape_.layer(depth);
+    const Layer layer{SizeIn ? SizeIn : given.size_in, given.maps_in, given.maps,
+                      Filter ? Filter : given.filter, Pool};
     const int size = size_out(layer), pitch = pitch_of(layer), taps = fan_in(layer);
     // At least one row, so that the last layer has its cell.
     const int first = lesser(greater(band.begin - layer.filter + 1, 0), size * Pool - 1);
     const Band convolved{first, greater(lesser(band.end, size * Pool), first + 1)};
     const Band pooled{convolved.begin / Pool, divided_up(convolved.end, Pool)};
     const int rows = convolved.end - convolved.begin, floats = room_for((rows + layer.filter - 1) * pitch);
-    arrange_inputs<Pool>(depth, band, {first, convolved.end + layer.filter - 1}, flat, floats);
+    arrange_inputs<Pool>(layer, depth, band, {first, convolved.end + layer.filter - 1}, flat, floats);
 
+    // Of the first and the last rows that are pooled together, so many are flat.
+    const int above = convolved.begin - pooled.begin * Pool, below = pooled.end * Pool - convolved.end;
     float* cells = cells_;
     for (int map = 0, blocks = divided_up(layer.maps, most_maps_at_once(Pool)); blocks > 0; --blocks) {
       const int maps = divided_up(layer.maps - map, blocks), count = (rows - 1) * pitch + size;
@@ -221,50 +242,61 @@ class BandCompressor {
                           maps);
       for (int i = 0; i < maps; ++i, ++map) {
         const Floats bias = all<Floats>(weights[layer.maps * taps + map]);
-        const float* const largest = largest_ + i * floats;
-        const auto row = [&](int y, int x) PYULERL_INLINE {
-          return y < convolved.begin  ? all<Floats>(flat.above.sums[depth][map])
-                 : y >= convolved.end ? all<Floats>(flat.below.sums[depth][map])
-                                      : load<Floats>(largest + (y - convolved.begin) * pitch + x);
-        };
-        for (int y = pooled.begin * Pool; y < pooled.end * Pool; y += Pool, cells += size) {
+        const float* row = largest_ + i * floats - above * pitch;
+        const auto pool = [&](int flat_above, int flat_below) PYULERL_INLINE {
           for (int x = 0; x < size; x += kLanes) {
-            Floats cell = row(y, x);
-            PYULERL_UNROLL for (int below = 1; below < Pool; ++below) cell = max(cell, row(y + below, x));
+            Floats cell{};
+            PYULERL_UNROLL for (int y = 0; y < Pool; ++y) {
+              const Floats value = y < flat_above           ? all<Floats>(flat.above.sums[depth][map])
+                                   : y >= Pool - flat_below ? all<Floats>(flat.below.sums[depth][map])
+                                                            : load<Floats>(row + y * pitch + x);
+              cell = y == 0 ? value : max(cell, value);
+            }
             store(cells + x, cell + bias);
           }
-        }
+          row += Pool * pitch, cells += size;
+        };
+        const int last = pooled.end - pooled.begin - 1;
+        pool(above, last == 0 ? below : 0);
+        for (int y = 1; y < last; ++y) pool(0, 0);
+        if (last > 0) pool(0, below);
       }
     }
-    const bool last = depth + 1 == shape_.depth();
-    const Activation activation = activation_;
-    for (float* at = cells_; at < cells; at += kLanes)
-      store(at, activate(load<Floats>(at), activation, last));
+    activate_all(cells_, cells, activation_, depth + 1 == shape_.depth());
     return pooled;
+  }
+
+  __attribute__((noinline)) static void activate_all(float* at, const float* end, Activation activation,
+                                                     bool last) {
+    for (; at < end; at += kLanes) store(at, activate(load<Floats>(at), activation, last));
   }
 
   // `cells_` holds the rows of `band`.
   template <int Pool>
-  __attribute__((noinline)) void arrange_inputs(int depth, Band band, Band wanted, const FlatRows& flat,
-                                                int floats) {
-    const Layer layer = shape_.layer(depth);
+  PYULERL_INLINE void arrange_inputs(Layer layer, int depth, Band band, Band wanted, const FlatRows& flat,
+                                     ptrdiff_t floats) {
     const int pitch = pitch_of(layer);
+    const int begin = lesser(greater(band.begin, wanted.begin), wanted.end),
+              end = greater(lesser(band.end, wanted.end), begin);
     float* const inputs = inputs_;
-    const float* cells = cells_;
+    const float* cells = cells_ + (begin - band.begin) * layer.size_in;
     for (int map = 0; map < layer.maps_in; ++map, cells += (band.end - band.begin) * layer.size_in) {
       float* to = inputs + map * Pool * floats;
-      for (int y = wanted.begin; y < wanted.end; ++y, to += pitch) {
-        if (y >= band.begin && y < band.end) {
-          const float* from = cells + (y - band.begin) * layer.size_in;
-          for (int x = 0; x < pitch; x += kLanes)
-            store_phases<Pool>(from + x * Pool, to + x, floats, std::make_integer_sequence<int, Pool>());
-          continue;
+      const auto fill = [&](const FlatCell& cell, int rows) PYULERL_INLINE {
+        for (; rows > 0; --rows, to += pitch) {
+          const Floats value = all<Floats>(cell.inputs[depth][map]);
+          for (int x = 0; x < pitch; x += kLanes) {
+            PYULERL_UNROLL for (int phase = 0; phase < Pool; ++phase) store(to + phase * floats + x, value);
+          }
         }
-        const Floats value = all<Floats>((y < band.begin ? flat.above : flat.below).inputs[depth][map]);
-        for (int x = 0; x < pitch; x += kLanes) {
-          PYULERL_UNROLL for (int phase = 0; phase < Pool; ++phase) store(to + phase * floats + x, value);
-        }
+      };
+      fill(flat.above, begin - wanted.begin);
+      const float* from = cells;
+      for (int y = begin; y < end; ++y, to += pitch, from += layer.size_in) {
+        for (int x = 0; x < pitch; x += kLanes)
+          store_phases<Pool>(from + x * Pool, to + x, floats, std::make_integer_sequence<int, Pool>());
       }
+      fill(flat.below, wanted.end - end);
     }
   }
 
@@ -272,6 +304,7 @@ class BandCompressor {
   const Activation activation_;
   const Scratch memory_;
   float *const inputs_, *const largest_, *const cells_;
+  LayerKernel compute_[AnyShape::kDepth];
 };
 
 }  // namespace

@@ -37,7 +37,7 @@ void compress_frames(const void* untyped, Worker& worker) {
       for (size_t frame = span.begin % batch.frames_count;
            count < kLanes && frame < batch.frames_count && span.begin + count < span.end; ++count, ++frame) {
         group.frames[count] = batch.frames + frame * count_pixels(shape);
-        bands[count] = batch.shortcuts ? band_of(group.frames[count], size) : Band{0, size};
+        bands[count] = batch.shortcuts ? band_of(group.frames[count], size, {0, size}) : Band{0, size};
         rows += bands[count].end - bands[count].begin;
       }
       float* to = batch.features + span.begin * features;

@@ -124,7 +124,8 @@ void step_policy_with(Retina& retina, const Networks& networks, size_t index, Po
   if (design.shape.depth() == 0) {
     __builtin_memcpy(inputs, observation, design.inputs * (1 + design.symmetric) * sizeof(float));
   } else {
-    retina.look(static_cast<const uint8_t*>(observation), 0, compressor_of(networks, index), state.flat,
+    retina.look(static_cast<const uint8_t*>(observation), {0, design.shape.layer(0).size_in},
+                compressor_of(networks, index), state.flat,
                 [&](int i, float feature) { inputs[i] = feature; });
   }
   step_controller(design, controller_of(networks, index), state.controller, inputs, outputs);

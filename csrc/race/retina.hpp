@@ -20,11 +20,11 @@ class Retina {
 
   // Gives emit(index, value) the features of the frame, and for a symmetric design then its mirror image's.
   template <class Emit>
-  PYULERL_INLINE void look(const uint8_t* pixels, int flat_rows, const float* weights, FlatRows& flat,
+  PYULERL_INLINE void look(const uint8_t* pixels, Band within, const float* weights, FlatRows& flat,
                            Emit emit) {
     if (design_.cleans) clean_frame(pixels, seen_), pixels = seen_;
     const int size = design_.shape.layer(0).size_in;
-    const Band band = shortcuts_ ? band_of(pixels, size, flat_rows) : Band{0, size};
+    const Band band = shortcuts_ ? band_of(pixels, size, within) : Band{0, size};
     for (int side = 0, index = 0; side <= design_.symmetric; ++side) {
       const float* features =
           compressor_.compress({pixels, band, side == 1}, weights, flat, design_.shape.depth());

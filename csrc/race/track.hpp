@@ -8,6 +8,7 @@ namespace pyulerl {
 
 // Metres from the axis.
 constexpr float kRoadEdge = 5.f, kKerbEdge = 5.5f, kBarrier = 19.5f;
+constexpr float kTightestRadius = 20.f;
 
 // In a segment's frame it begins at the origin heading along x, with y to the left.
 template <class F>

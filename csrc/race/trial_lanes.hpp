@@ -61,9 +61,9 @@ class TrialLanes {
     const Location<Floats> eyes = eye_of(racers_.at, batch_.segments);
     const Tilt<Floats> tilts = tilt_of(racers_.car);
     for_each_running([&](int lane) {
-      draw_ground<kFrameSize>(get_lane(eyes, lane), get_lane(tilts, lane), batch_.segments, kSaturation,
-                              frame_);
-      retina_.look(frame_, kSkyRows, compressors_[lane], flat_[lane],
+      const int rows = draw_ground<kFrameSize>(get_lane(eyes, lane), get_lane(tilts, lane), batch_.segments,
+                                               kSaturation, frame_, batch_.shortcuts);
+      retina_.look(frame_, {kSkyRows, kSkyRows + rows}, compressors_[lane], flat_[lane],
                    [&](int index, float feature) { inputs_[index][lane] = feature; });
     });
   }

@@ -22,6 +22,7 @@ class Acting(Search, frozen=True, kw_only=True):
     joint: bool = False
     compressor_step: Scale = 0.1
     interleave_every: Count = 0
+    validate_every: Annotated[int, Meta(ge=1, le=1000)] = 5
 
     def __post_init__(self) -> None:
         if self.joint and self.interleave_every:

@@ -24,7 +24,7 @@ from pyulerl.runs.finding import load_one
 from pyulerl.runs.tasks import RunType, Task
 from pyulerl.simulators.rollout import Agent, Measures
 
-_COMPRESSOR_STREAM, _VALIDATION_EVERY = 1, 5
+_COMPRESSOR_STREAM = 1
 VALIDATION = 0
 
 
@@ -85,7 +85,7 @@ def _stage(config: ActingConfig, name: str, objective: Objective, start: GenomeP
 
     if settings.interleave_every:
         optimiser = Interleaved(optimiser, start.compressor, settings.interleave_every, improve)
-    validation = Validation(_VALIDATION_EVERY, fitness) if objective.is_noisy(name) else None
+    validation = Validation(settings.validate_every, fitness) if objective.is_noisy(name) else None
     return Stage(optimiser, fitness, config.generations_of(name), name, validation=validation)
 
 

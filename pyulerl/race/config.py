@@ -53,6 +53,8 @@ class Driving(Acting, frozen=True, kw_only=True):
 
     def idle(self, table: str) -> Idle:
         yield from super().idle(table)
+        if not self.noisy:
+            yield f"{table}.validate_every", "no start or car is random"
         if not self.random_starts:
             yield from ((f"{table}.{key}", "random_starts is 0") for key in ("random_share", *_OF_RANDOM_STARTS))
         elif not self.random_share:

@@ -18,6 +18,8 @@ from pyulerl.tracks.track import Track
 NAME, CATEGORY = "track", "road"
 _SKY = (64, 106, 128)
 _PIECE_M, _COARSENESS = 4, (1, 8, 64)
+# Beyond this the finer ones fail anyway, and may take minutes to do so.
+_LONGEST_FINE_M = 40_000
 
 
 def _segment(word: Word, coarseness: int) -> dict[str, Any]:
@@ -111,7 +113,7 @@ def _read_cached(file: Path) -> bytes | None:
 def _generate(track: Track, sandbox: Sandbox, model: Path) -> bytes:
     """The generator has room for 15,000 points of terrain, so a large track is drawn in longer pieces."""
     arguments = "-L", str(sandbox.torcs.lib), "-c", CATEGORY, "-n", NAME, "-a"
-    for coarseness in _COARSENESS:
+    for coarseness in _COARSENESS[-1:] if track.length > _LONGEST_FINE_M else _COARSENESS:
         model.with_suffix(".xml").write_text(_description(track, coarseness))
         try:
             await_line(sandbox.start("trackgen-bin", *arguments), None, seconds=600)

@@ -4,10 +4,11 @@ import math
 import re
 from typing import NamedTuple
 
+from pyulerl import _core
 from pyulerl.base.errors import InputError
 
 DEFAULT_RADIUS_M = 25.0
-MIN_RADIUS_M = 20.0
+MIN_RADIUS_M = _core.TIGHTEST_RADIUS_M
 MAX_RADIUS_M = 100_000.0
 MAX_LENGTH_M = 100_000.0
 MAX_WORDS = 10_000

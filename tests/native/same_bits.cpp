@@ -40,14 +40,14 @@ void run_on_threads(BatchKernel kernel, const void* batch, size_t items) {
 }
 
 void check_networks() {
-  const AnyShape other{3, {{21, 1, 5, 3, 2}, {9, 5, 18, 2, 1}, {8, 18, 2, 5, 4}}};
-  for (const AnyShape* shape : {static_cast<const AnyShape*>(nullptr), &other}) {
+  const AnyShape paper{4, {PYULERL_LAYERS}}, other{3, {{21, 1, 5, 3, 2}, {9, 5, 18, 2, 1}, {8, 18, 2, 5, 4}}};
+  for (const AnyShape& shape : {paper, other}) {
     const size_t count = 19, networks = 2;
-    const auto weights = floats(networks * (shape ? count_weights(*shape) : kCompressorWeights), 0.4f);
-    const auto frames = bytes(count * (shape ? count_pixels(*shape) : kFramePixels));
-    std::vector<float> features(networks * count * (shape ? count_features(*shape) : kFeatures));
-    const CompressBatch batch{
-        {shape, Activation::kTanh, weights.data()}, frames.data(), count, true, features.data()};
+    const auto weights = floats(networks * count_weights(shape), 0.4f);
+    const auto frames = bytes(count * count_pixels(shape));
+    std::vector<float> features(networks * count * count_features(shape));
+    const CompressBatch batch{shape, Activation::kTanh, weights.data(), frames.data(), count,
+                              true,  features.data()};
     run_on_threads(kernels.compress_frames, &batch, networks * count);
     report("features", features);
   }
@@ -68,35 +68,39 @@ void check_race() {
                         static_cast<float>((i + count - 1) % count)});
   }
   const size_t count = 11;
-  const Place starts[] = {{0, 0, 0, 0}, {4, 5, -3, 0.4f}};
-  const Design design{Activation::kTanh, true, true, true, true, false};
-  const auto compressors = floats(count * kCompressorWeights, 0.4f);
-  auto controllers = floats(count * controller_size(design), 0.5f);
-  for (size_t i = 0; i < count; ++i)
-    controllers[i * controller_size(design) + kControllerWeights - 1] = 3;  // throttle
+  const Start starts[] = {{{0, 0, 0, 0}, {1, 1, 0}}, {{4, 5, -3, 0.4f}, {1.1f, 0.9f, 0.001f}}};
+  const Design design{
+      {4, {PYULERL_LAYERS}}, Activation::kTanh, 3, 5, kDriverOutputs, true, true, true, true, false};
+  const GenomeLayout layout = layout_of(design);
+  const size_t weights = count_weights(design.shape);
+  const auto compressors = floats(count * weights, 0.4f);
+  auto controllers = floats(count * layout.size, 0.5f);
+  for (size_t i = 0; i < count; ++i) controllers[i * layout.size + layout.output_bias + 2] = 3;  // throttle
+  const Networks drivers{design, count, compressors.data(), weights, controllers.data()};
   std::vector<Outcome> outcomes(2 * count);
-  const TrialBatch trials{segments.data(),
-                          starts,
-                          nullptr,
-                          2,
-                          {design, count, compressors.data(), kCompressorWeights, controllers.data()},
-                          {30, false, kBarrier, 0},
-                          true,
-                          16,
-                          outcomes.data(),
-                          nullptr};
+  const TrialBatch trials{segments.data(),          starts, 2,  drivers,
+                          {30, false, kBarrier, 0}, true,   16, outcomes.data()};
   run_on_threads(kernels.run_trials, &trials, outcomes.size());
   report("trials", outcomes);
 
-  std::vector<Racer<float>> racers(33, racer_at(starts, nullptr, 1, segments.data()));
-  std::vector<Command<float>> commands;
-  for (const float steer : floats(racers.size(), 0.5f)) commands.push_back({steer, 1});
-  std::vector<uint8_t> frames(racers.size() * kFramePixels);
-  const CarBatch cars{segments.data(), racers.data(), commands.data(), false, frames.data()};
-  for (int step = 0; step < 30; ++step) run_on_threads(kernels.drive_cars, &cars, racers.size());
-  run_on_threads(kernels.render_cars, &cars, racers.size());
-  report("cars", racers);
+  std::vector<SteppedCar> stepped(count, {racer_at(starts[1], segments.data()), {}});
+  std::vector<PolicyState> states(count);
+  std::vector<Row> rows;
+  for (size_t i = 0; i < count; ++i) rows.push_back(i);
+  std::vector<float> outputs(count * kDriverOutputs), sensors(count * kSensors);
+  std::vector<uint8_t> frames(count * kFramePixels);
+  const CarBatch cars{segments.data(), stepped.data(), rows.data(),   outputs.data(),
+                      false,           frames.data(),  sensors.data()};
+  const PolicyBatch policies{drivers, rows.data(), states.data(), frames.data(), outputs.data()};
+  for (int step = 0; step < 8; ++step) {
+    run_on_threads(kernels.render_cars, &cars, count);
+    run_on_threads(kernels.step_policies, &policies, count);
+    run_on_threads(kernels.drive_cars, &cars, count);
+  }
+  run_on_threads(kernels.sense_cars, &cars, count);
+  report("cars", stepped);
   report("frames", frames);
+  report("sensors", sensors);
 }
 
 void check_river() {

@@ -41,7 +41,7 @@ def checksums(compiler, *flags, emulator=(), folder=Path()):
 def expected(tmp_path_factory):
     found = checksums("g++", "-O3", *AVX2, folder=tmp_path_factory.mktemp("native"))
     sums = [line.split()[1] for line in found.splitlines()]
-    assert len(set(sums)) == len(sums) == 15 and "0" not in sums
+    assert len(set(sums)) == len(sums) == 16 and "0" not in sums
     return found
 
 
