@@ -10,7 +10,7 @@ run: .venv/built
 	@echo "Open that file, or watch the driver in a window with: $(BIN)/pyulerl view"
 
 test: .venv/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-slow: .venv/has-test
 	$(BIN)/pytest tests/slow

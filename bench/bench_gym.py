@@ -3,11 +3,10 @@ import time
 import gymnasium
 import numpy as np
 import pytest
-from pyulerl.gym.episodes import Player
-from pyulerl.gym.workers import Workers
 
 import pyulerl.envs  # noqa: F401
 from pyulerl import gym
+from pyulerl.base.workers import Workers
 
 COUNT = 64
 
@@ -64,7 +63,7 @@ def test_our_part_of_training(record, monkeypatch, tmp_path, name, generations):
     outcomes, times, play = [], [], Workers.map
 
     def watched(self, method, calls):
-        if method is not Player.score:
+        if method != "score":
             return play(self, method, calls)
         times.append(time.perf_counter())
         outcomes.extend(replies := play(self, method, calls))

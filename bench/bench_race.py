@@ -58,31 +58,55 @@ def test_mpcnn(measure, count):
     measure(f"mpcnn {count}", lambda: net(frames), count)
 
 
-def test_policy(measure):
-    policy = race.Policy(WEIGHTS, CONTROLLERS[0])
-    measure("policy", lambda: policy(FRAMES[0]))
-
-
-def test_control_step(measure):
-    measure("step", lambda: race.evaluate(WEIGHTS, CONTROLLERS), STEPS, rounds=6)
-
-
-def test_control_step_with_own_compressors(measure):
-    compressors = np.tile(WEIGHTS, (len(CONTROLLERS), 1))
-    measure("step, own compressors", lambda: race.evaluate(compressors, CONTROLLERS), STEPS)
-
-
-def test_control_step_on_two_threads(measure):
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    """One that stays on the road, since the time of a step depends on what is in view."""
+    settings = {"driver": {"symmetric": False}, "generations": 150}
     with all_cores():
-        measure("step, two threads", lambda: race.evaluate(WEIGHTS, CONTROLLERS, threads=2), STEPS, rounds=6)
+        return race.train(seed=2718, out=tmp_path_factory.mktemp("driver") / "run", **settings)
+
+
+def evaluating(driver, count, **options):
+    controllers = driver.champion + RNG.normal(0, 0.01, (count, len(driver.champion))).astype(np.float32)
+    compressor = np.tile(driver.compressor, (count, 1)) if options.pop("own", False) else driver.compressor
+    return lambda: race.evaluate(compressor, controllers, design=driver.design, **options), 2 * 125 * count
+
+
+def test_policy(measure, driver):
+    policy, replay = driver.policy(), driver.replay()
+    frames = [replay.perception(step).frame for step in range(125)]
+    measure("policy", lambda: [policy(frame) for frame in frames], len(frames))
+
+
+def test_policy_on_noise(measure, driver):
+    policy = driver.policy()
+    measure("policy on noise", lambda: policy(FRAMES[0]))
+
+
+@pytest.mark.parametrize("count", [4, 16, 150])
+def test_control_step(measure, driver, count):
+    measure(f"step {count}", *evaluating(driver, count))
+
+
+def test_control_step_of_random_drivers(measure):
+    measure("step, random", lambda: race.evaluate(WEIGHTS, CONTROLLERS), STEPS, rounds=6)
+
+
+def test_control_step_with_own_compressors(measure, driver):
+    measure("step, own compressors", *evaluating(driver, 150, own=True))
+
+
+def test_control_step_on_two_threads(measure, driver):
+    with all_cores():
+        measure("step, two threads", *evaluating(driver, 150, threads=2))
 
 
 @pytest.mark.parametrize("isa", [isa for isa in _core.supported_isas() if isa != "baseline"])
 @pytest.mark.parametrize("kernel", ["mpcnn", "step"])
-def test_instruction_set(measure, isa, kernel):
+def test_instruction_set(measure, driver, isa, kernel):
     calls = {
         "mpcnn": (lambda: MPCNN(WEIGHTS)(FRAMES[:300]), 300),
-        "step": (lambda: race.evaluate(WEIGHTS, CONTROLLERS), STEPS),
+        "step": evaluating(driver, 150),
     }
     _core.use_isa(isa)
     try:

@@ -8,7 +8,6 @@ import pytest
 from bench import peers
 from bench.conftest import all_cores
 from pyulerl import _core, river
-from pyulerl.base.hardware import Compute
 from pyulerl.river.task import TASK
 from tests import river_oracle as oracle
 from tests.test_river import REFERENCE
@@ -105,10 +104,8 @@ def test_generation(record, monkeypatch, tmp_path, threads):
     monkeypatch.setattr(TASK, "stages", timed_stages)
     monkeypatch.setattr(river.Game, "score", timed_score)
     with all_cores():
-        run = TASK.create(
-            TASK.configure(recipe="paper", seed=1, generations=1500), tmp_path / "run", None, Compute(threads)
-        )
-        seconds = TASK.finish(run, None, Compute(threads), progress=True).summary["seconds"]
+        run = river.train("paper", seed=1, generations=1500, out=tmp_path / "run", threads=threads, progress=True)
+    seconds = run.summary["seconds"]
     record("river generation" + ", two threads" * (threads == 2), seconds / len(native))
     if threads == 1:
         record("river python", (seconds - sum(native)) / len(native))

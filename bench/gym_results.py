@@ -15,7 +15,7 @@ import pyulerl
 from pyulerl import gym
 from pyulerl.base.hardware import Compute
 from pyulerl.base.tables import Table, number
-from pyulerl.gym import environment
+from pyulerl.simulators import environments
 
 EPISODES = 10
 CAR = {
@@ -35,7 +35,7 @@ CASES = {
 
 def play(name, seed, action=None):
     """Without an action, each step takes a new random one."""
-    env, total, over = environment.make(name, {}), 0.0, False
+    env, total, over = environments.make(name, {}, None, False)[0], 0.0, False
     env.reset(seed=seed), env.action_space.seed(seed)
     while not over:
         _, reward, *ends, _ = env.step(env.action_space.sample() if action is None else action)

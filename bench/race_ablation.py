@@ -49,6 +49,6 @@ def row(name, runs):
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/race-ablation")
     variants = {name: (RUNS, {"generations": GENERATIONS} | changes) for name, changes in CHANGES.items()}
-    rows = [row(*variant) for variant in trained_variants(race.TASK, variants, folder, *sys.argv[2:])]
+    rows = [row(*variant) for variant in trained_variants("race", variants, folder, *sys.argv[2:])]
     header = ["variant", "distance (m): median and range", "off the road (%)", "laps (%)", "in TORCS (m): mean"]
     print(Table(f"{RUNS} runs of {GENERATIONS} generations each", header, rows).markdown())

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from bench.ablation import trained_variants
-from pyulerl import river
 from pyulerl.base.hardware import Compute
 from pyulerl.base.tables import Table
 from pyulerl.river.game import completion
@@ -55,6 +54,6 @@ def row(name, runs):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/river-ablation")
-    rows = [row(*variant) for variant in trained_variants(river.TASK, VARIANTS, folder, *sys.argv[2:])]
+    rows = [row(*variant) for variant in trained_variants("river", VARIANTS, folder, *sys.argv[2:])]
     header = ["variant", "succeed", "evaluations to 40: mean", "robustness (%): mean", "age: median"]
     print(Table("Of the runs that succeed. The search alone stops after 500 generations", header, rows).markdown())

@@ -3,7 +3,7 @@
 import tempfile
 
 from pyulerl import river
-from pyulerl.base.tables import Table, number
+from pyulerl.base.tables import Table
 from pyulerl.river.statistics import TABLE_ROW
 
 SCALES = (0.5, 1), (0.5, 0.25), (1, 1), (1, 0.25), (1.5, 0.25)
@@ -19,6 +19,6 @@ if __name__ == "__main__":
                     "author", strategy=strategy, search=search, seed=5000, runs=20, generations=1500, out=out
                 )
                 summaries = [run.summary for run in runs]
-            rows[-1] += [number(TABLE_ROW[name](summaries)) for name in ("success (%)", "generations: mean")]
+            rows[-1] += [TABLE_ROW[name](summaries) for name in ("success (%)", "generations: mean")]
     header = ["initial scale", "mutation scale", "e-sm success (%)", "generations", "fn success (%)", "generations"]
     print(Table("20 runs of up to 1,500 generations under `author`", header, rows).markdown())

@@ -11,14 +11,20 @@ RATIOS = [
     *(
         (f"`MPCNN` in another shape: {name}{label}", name + kind, f"{name}{kind} peer", target)
         for name in ("96×96", "84×84, wider")
-        for kind, label, target in (("", "", 3), (" one", ", one frame", None))
+        for kind, label, target in (("", "", 3), (" one", ", one frame", 3))
     ),
-    ("`run.policy()`, one frame", "policy", "mpcnn peer 1", None),
-    ("control step in `race.evaluate`, against the peer's CNN", "step", "mpcnn peer", 12),
+    ("`run.policy()`, one frame of its own trial", "policy", "mpcnn peer 1", 9),
+    ("the same on noise", "policy on noise", "mpcnn peer 1", None),
+    ("control step in `race.evaluate`, against the peer's CNN", "step 150", "mpcnn peer", 20),
+    ("the same for random drivers, which are mostly off the road", "step, random", "mpcnn peer", None),
+    *(
+        (f"control step among {count} genomes, against among 150", f"step {count}", "step 150", 0.67)
+        for count in (4, 16)
+    ),
     ("the same with a compressor per genome", "step, own compressors", "mpcnn peer", None),
     ("`MPCNN` with AVX2, against AVX-512", "mpcnn avx2", "mpcnn avx512", 0.4),
     ("control step with AVX2, against AVX-512", "step avx2", "step avx512", 0.4),
-    ("control step on two threads, against one", "step, two threads", "step", 1.8),
+    ("control step on two threads, against one", "step, two threads", "step 150", 1.8),
     *(
         (f"CoSyNE generation, {size} weights, against EvoTorch", f"cosyne {size}", f"evotorch {size}", 5)
         for size in (33, 993)
@@ -40,7 +46,7 @@ RATIOS = [
     ("the same against EnvPool's Pong", "vector race", "envpool Pong-v5", 100),
     ("single race, against Gymnasium's CarRacing", "single race", "gymnasium CarRacing-v3", 300),
     ("vector river, 64 environments, against EnvPool's MiniGrid", "vector river", "envpool MiniGrid", 10),
-    ("single river, against the same", "single river", "envpool MiniGrid", None),
+    ("single river, against the same", "single river", "envpool MiniGrid", 2),
     *(
         (f"our part of a step of `gym train` on {name}, against the whole", f"{name} ours", f"{name} whole", 10)
         for name in ("CarRacing-v3", "ALE/Pong-v5")

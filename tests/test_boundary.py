@@ -54,15 +54,22 @@ def arrays(draw, item):
     return values
 
 
+def is_ordinary(array, call, item):
+    """What no call may refuse: one item of small numbers, in bytes where it is a frame."""
+    kinds = ["u1"] if isinstance(call, MPCNN) else ["u1", "f2", "f4", "f8", "i8"]
+    return array.shape == item and array.dtype in kinds and bool((abs(array) <= 15).all())
+
+
 @pytest.mark.parametrize(("call", "item"), CALLS.values(), ids=CALLS)
 @given(data=st.data())
 def test_any_array(call, item, data):
+    assert np.size(call(np.ones(item, np.uint8)))
     plain = data.draw(arrays(item))
     before, disguised = plain.tobytes(), data.draw(st.sampled_from(DISGUISES))(plain)
     try:
         expected = call(plain)
     except InputError as error:
-        assert "\n" not in str(error)
+        assert "\n" not in str(error) and not is_ordinary(plain, call, item)
         with pytest.raises(InputError):
             call(disguised)
     else:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -146,3 +147,34 @@ def test_heavy_libraries_load_late(arguments, unwanted):
     code = f"import sys; from pyulerl import cli; cli.run({arguments.split()}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "typer" in modules and not {unwanted, "matplotlib", "scipy"} & set(modules)
+
+
+def test_a_map_has_its_own_size(pyulerl_, river_run):
+    world = river.World.generate(2, 5, size=32)
+    Path("map.txt").write_text(str(world))
+    (played,) = pyulerl_("river", "eval", river_run.path, "--world", "map.txt", "--json").json
+    assert played["mean_age"] == river_run.play(world).age > 25
+    assert pyulerl_("view", river_run.path, "--world", "map.txt", "--record", "a.png").status == 0
+    assert gymnasium.make("pyulerl.envs:pyulerl/River-v0", map="map.txt").reset()[0].shape == (32, 32, 7)
+
+
+def test_the_summary_and_the_trajectory_are_of_one_trial(race_run):
+    runs = pyulerl.load(race_run.path.parent)
+    assert {run.summary["side"] for run in runs} == {"plain", "mirrored"}
+    for run in runs:
+        assert run.trajectory["distance_m"][-1] == run.summary["distance_m"]
+        assert run.trials(run.recorded_track)[0]["fitness"] == run.summary["fitness"]
+
+
+def test_set_beats_the_file_and_sizes_the_networks(pyulerl_):
+    Path("a.toml").write_text("[driver]\nhidden = 2\n[compressor]\ngenerations = 1")
+    sizes = ["--set", "driver.hidden=8", "--set", "Driver.Features = 5", "--set", "driver.maps=[4, 6, 7]"]
+    assert pyulerl_("race", "train", "--recipe", "paper", "--config", "a.toml", "--generations", 1, *sizes).status == 0
+    run = pyulerl.load()
+    assert len(run.champion) == 8 * (5 + 8 + 1) + 3 * (8 + 1)
+    assert len(run.compressor) == 4 * 5 + 6 * 17 + 7 * 25 + 5 * 29
+    assert race.evaluate(run.compressor, run.champion, design=run.design) == run.summary["fitness"]
+
+
+def test_the_driver_on_sensors_learns():
+    assert race.train(agent="sensor-rnn", seed=1, generations=60).summary["distance_m"] > 500

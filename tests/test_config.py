@@ -1,9 +1,12 @@
+import contextlib
+import shutil
 from pathlib import Path
 
 import pytest
 
-from pyulerl import InputError
+from pyulerl import InputError, race
 from pyulerl.base import hardware
+from pyulerl.base.settings import leaves, merged, nested, values_of
 from pyulerl.runs.configuring import configure
 
 
@@ -72,3 +75,67 @@ def test_a_containers_quota_limits_the_threads(tmp_path, files, cores):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content)
     assert hardware.cpu_quota(tmp_path, tmp_path / "membership") == cores
+
+
+@pytest.mark.parametrize(
+    ("task", "settings", "reason"),
+    [
+        ("race", {"controller": {"mutation_rate": 0.5}}, "diagonal-cma-es does not use it"),
+        ("race", {"recipe": "paper", "compressor": {"mirrored": True}}, "cosyne does not use it"),
+        ("race", {"recipe": "paper", "controller": {"run_up_m": 50}}, "random_starts is 0"),
+        ("race", {"recipe": "paper", "warm_up": [{"compressor_step": 0.5}]}, "neither joint nor interleaved"),
+        ("race", {"recipe": "paper", "driver": {"knows_engine": True}}, "senses_speed is false"),
+        ("race", {"agent": "sensor-rnn", "driver": {"features": 5}}, "sensor-rnn does not use it"),
+        ("race", {"agent": "sensor-rnn", "compressor": {"frames": 5}}, "has no compressor"),
+        ("river", {"strategy": "s-sm", "search": {"filter_initial_scale": 2}}, "s-sm has no filter"),
+        ("river", {"recipe": "paper", "refine": {"table_worlds": 5}}, "refine.rounds is 0"),
+        ("gym", {"env": "pyulerl/Race-v0", "plane": "saturation"}, "the pictures have no colour"),
+    ],
+)
+def test_a_setting_that_cannot_act_is_refused_with_the_reason(task, settings, reason):
+    with pytest.raises(InputError, match=f"would do nothing, since .*{reason}"):
+        configure(task, **settings)
+
+
+def varied(value):
+    other_words = {"one": "each", "each": "one", "tanh": "relu"}
+    if isinstance(value, bool | str):
+        return not value if isinstance(value, bool) else other_words.get(value)
+    return value + 1 if isinstance(value, int) else (value / 16 or 0.01) if isinstance(value, float) else None
+
+
+@pytest.mark.parametrize("recipe", ["paper", "best"])
+def test_each_setting_of_the_race_is_refused_or_changes_the_run(recipe):
+    """With a champion from each generation, and trials that end in every way."""
+    compressor, trial = {"generations": 3, "population": 8, "frames": 4}, {"seconds": 14}
+    stage = {"population": 8} | (
+        {"random_tracks": 2, "validate_every": 1, "initial_range": 1} if recipe == "best" else {}
+    )
+    base = {
+        "recipe": recipe,
+        "seed": 0,
+        "generations": 4,
+        "compressor": compressor,
+        "trial": trial,
+        "controller": stage,
+    }
+
+    def log(settings):
+        return (race.train(**settings).path / "log.csv").read_bytes()
+
+    usual, dead = log(base), []
+    for path, value in leaves(values_of(configure("race", **base))):
+        # Training's own stops act only on a driver that goes on long enough to meet them.
+        if (other := varied(value)) is not None and path not in ("trial.stop_on_damage",):
+            with contextlib.suppress(InputError):
+                config = configure("race", **merged(base, nested(path, other)))
+                # To repeat the default of a setting that cannot act is allowed, since every config.toml does.
+                idle = any(f"{path}.".startswith(f"{where}.") for where, _ in config.idle())
+                dead += [path] * (not idle and log(merged(base, nested(path, other))) == usual)
+    assert dead == []
+
+
+def test_a_stored_config_is_a_config_whatever_was_once_allowed_in_it():
+    stored = Path(shutil.copytree(Path(__file__).with_name("data") / "format-1/race", "old")) / "config.toml"
+    stored.write_text(stored.read_text().replace("mirrored = false", "mirrored = true"))
+    assert configure("race", stored).controller.mirrored

@@ -1,8 +1,11 @@
 """Our simulators as Gymnasium environments."""
 
+import contextlib
 import copy
+import functools
 import gc
 import os
+import pickle
 import resource
 import signal
 import subprocess
@@ -12,11 +15,13 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils import seeding
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 import pyulerl.envs  # noqa: F401
 from pyulerl import InputError, race, river
+from tests import race_oracle
 from tests.conftest import needs_torcs, same_bits
 
 RACE, RIVER = "pyulerl/Race-v0", "pyulerl/River-v0"
@@ -217,3 +222,62 @@ def test_the_race_in_torcs_is_the_trial_in_torcs(race_run):
         "torcs"
         not in subprocess.run(["ps", "-o", "comm=", "--ppid", str(os.getpid())], capture_output=True, text=True).stdout
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "steps"), [(RACE, {}, 125), (RACE, {"seconds": 40}, 200), (RIVER, {}, 100)]
+)
+def test_max_episode_steps_takes_the_place_of_the_limit(name, options, steps):
+    def length(env):
+        env.reset(seed=0)
+        # In the river, into the wall.
+        action = np.broadcast_to((1, 1), env.action_space.shape)
+        return next(step for step in range(1, 999) if np.any(env.step(action)[3]))
+
+    for make in gymnasium.make, functools.partial(gymnasium.make_vec, num_envs=2):
+        env = make(name, **options)
+        assert length(env) == env.spec.max_episode_steps == steps
+        assert [length(make(name, max_episode_steps=limit)) for limit in (7, 160)] == [7, 160]
+    assert length(gymnasium.make(gymnasium.make(name, **options).spec)) == steps
+
+
+def test_a_vector_knows_its_seed():
+    envs = gymnasium.make_vec(RIVER, 2)
+    envs.reset(seed=5)
+    assert envs.np_random_seed == 5
+
+
+@each_case
+def test_a_copy_goes_on_as_the_original_does(name, options):
+    for env in gymnasium.make(name, **options), gymnasium.make_vec(name, 3, **options):
+        env.reset(seed=1), env.action_space.seed(1), env.step(env.action_space.sample())
+        actions = [env.action_space.sample() for _ in range(30)]
+
+        def rest(env, actions=actions):
+            return [env.reset() if (step := env.step(action))[2] is True else step for action in actions]
+
+        first, second, original = map(rest, (copy.deepcopy(env), pickle.loads(pickle.dumps(env)), env))
+        assert data_equivalence(first, original, exact=True) and data_equivalence(second, original, exact=True)
+
+
+def test_the_range_finders_match_the_oracle():
+    track = race.Track.load("test-3")
+    envs = gymnasium.make_vec(RACE, 12, track=track, random_starts=True, sees="sensors")
+    for seed, seen in enumerate(envs.reset(seed=0)[0]):
+        place = seeding.np_random(seed)[0].uniform((0, -3, -0.1), (track.length, 3, 0.1))
+        np.testing.assert_allclose(seen[:19], race_oracle.ranges(track.layout, place), atol=0.05)
+        np.testing.assert_allclose(seen[19:], (-place[2], place[1] / 5, 0), atol=1e-4)
+
+
+@needs_torcs
+def test_the_sensors_are_those_of_torcs():
+    options = {"track": "test-3", "random_starts": True, "sees": "sensors"}
+    ours, theirs = gymnasium.make(RACE, **options), gymnasium.make(RACE, sim="torcs", **options)
+    with contextlib.closing(theirs):
+        for seed in range(12):
+            np.testing.assert_allclose(ours.reset(seed=seed)[0], theirs.reset(seed=seed)[0], rtol=0.01, atol=0.05)
+        for _ in range(10):
+            a, b = (env.step([0.05, 1])[0] for env in (ours, theirs))
+        np.testing.assert_allclose(a[19:], b[19:], rtol=0.05, atol=0.03)
+        with pytest.raises(TypeError, match="its state lies in a TORCS process"):
+            copy.deepcopy(theirs)

@@ -109,7 +109,7 @@ def test_a_factory_is_not_stored_so_it_is_asked_for():
     for call in pyulerl.load("a").episodes, lambda: pyulerl.resume("a", generations=5):
         with pytest.raises(InputError, match="came from the Python function lamp"):
             call()
-    with pytest.raises(InputError, match="spaces of lamp are no longer"):
+    with pytest.raises(InputError, match="spaces of <lambda> are no longer"):
         run.episodes(env=lambda: Lamp(box=True))
     assert same_run(gym.resume("a", lamp, generations=5), train(lamp, generations=5, episode={"steps": 5}))
 

@@ -9,18 +9,28 @@ from pathlib import Path
 
 import numpy as np
 
+import pyulerl
+from tests.conftest import untrained
+
 STORED = Path(__file__).with_name("data") / "format-1"
 CONFIGS = {
     "race": [
         "[controller]\npopulation = 10001",
         "[controller]\npopulation = 10000\nrandom_starts = 1000",
+        "[controller]\noptimiser = 'cma-es'\n[driver]\nhidden = 54",
+        "[compressor]\npopulation = 10000\n[driver]\nmaps = 64",
         "[compressor]\nframes = 1000000000",
         "[trial]\nseconds = 1e9",
         f"track = {['training'] * 101}",
         'track = "S1000000000 L180 S1000000000 L180"',
         "# " + "x" * 1_000_000,
     ],
-    "river": ["[rules]\nsize = 100000", "[rules]\nstones = 100000", "[refine]\nsearched_worlds = 10000000000"],
+    "river": [
+        "[search]\nelites = 40",
+        "[rules]\nsize = 100000",
+        "[rules]\nstones = 100000",
+        "[refine]\nsearched_worlds = 10000000000",
+    ],
     "gym": [
         "[networks]\nsize = 100000",
         "[networks]\nhidden = 100000",
@@ -71,3 +81,17 @@ def test_each_is_refused_under_a_cap_on_memory():
     assert done.stdout.split() == ["2"] * len(commands), done.stderr
     assert len(done.stderr.splitlines()) == len(commands) and "CartPole" not in done.stderr
     assert not Path("runs").exists()
+
+
+def test_allowed_settings_that_need_too_much_memory_are_one_line():
+    command = "race train --set driver.maps=32 --set compressor.population=10000"
+    done = subprocess.run([sys.executable, "-c", CAPPED, command], capture_output=True, text=True, timeout=120)
+    (line,) = done.stderr.splitlines()
+    assert done.stdout == "2\n" and "there is not enough memory" in line
+
+
+def test_a_run_on_the_most_and_longest_tracks_opens():
+    straights = [" ".join([f"S{1 + (number + 1) / 100:.2f}"] * 900) for number in range(100)]
+    tracks = [f"{each} L180 {each} L180" for each in straights]
+    untrained("race", "a", track=tracks)
+    assert len(pyulerl.load("a").config.track) == 100 and Path("a/config.toml").stat().st_size > 1_000_000

@@ -1,4 +1,5 @@
 import html.parser
+import os
 import shutil
 from pathlib import Path
 
@@ -8,11 +9,12 @@ from scipy import stats
 
 import pyulerl
 from pyulerl import race, river
+from pyulerl.base.tables import Table
 from pyulerl.experiments.comparison import Claim, compare
 from pyulerl.race import figures as race_figures
 from pyulerl.reports.plotting import learning_curves
 from pyulerl.river.statistics import TABLE_ROW, t_tests
-from tests.conftest import SMALL_RACE, contents, untrained
+from tests.conftest import SMALL_RACE, contents, spawn, untrained
 
 
 class Parsed(html.parser.HTMLParser):
@@ -107,3 +109,31 @@ def test_a_refined_animats_learning_curve_ends_at_the_top_score():
     run = river.train(seed=0, refine={"rounds": 1, "table_generations": 1, "filter_generations": 1})
     (line,) = learning_curves([run]).axes[0].lines
     assert run.log["champion"][-1] < 0 <= min(line.get_ydata()) and line.get_ydata()[-1] == 40
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(0.998, "0.998"), (0.999_97, "0.99997"), (99.9993, "99.9993"), (1244.4, "1,244"), (1.0, "1")]
+)
+def test_a_table_keeps_the_digits_that_matter(value, text):
+    assert Table("", ["x"], [[value]]).texts() == [[text]]
+
+
+def test_a_sweeps_json_holds_unrounded_numbers(pyulerl_):
+    Path("a.toml").write_text('task = "river"\nrecipe = "author"\nruns = 2\nseed = 1\ngrid.strategy = ["s-sm"]')
+    (line,) = pyulerl_("sweep", "a.toml", "--json").json
+    row, runs = dict(zip(line["header"], line["row"], strict=True)), pyulerl.load("runs/sweep-a")
+    for key in "completion", "evaluations", "mean_age":
+        assert row[key] == np.mean([run.summary[key] for run in runs])
+
+
+def test_the_speed_figure_names_the_run_that_it_draws(race_run):
+    runs = sorted(pyulerl.load(race_run.path.parent), key=lambda run: run.summary["fitness"])
+    (line,) = race_figures.speed_along_the_track(runs).axes[0].lines
+    assert (
+        line.get_label().endswith(runs[-1].path.name) and (line.get_ydata() == runs[-1].trajectory["speed_kmh"]).all()
+    )
+
+
+def test_a_notebooks_backend_does_not_matter(river_run):
+    process = spawn("report", river_run.path, env=os.environ | {"MPLBACKEND": "inline-of-a-notebook"})
+    assert process.communicate() == ("wrote report.html\n", "")

@@ -8,8 +8,9 @@ import pytest
 
 import pyulerl
 from pyulerl import race, torcs
+from pyulerl.base.hardware import Compute
 from pyulerl.runs.finding import load_all
-from tests.conftest import contents
+from tests.conftest import contents, same_run
 
 STORED = sorted(Path(__file__).with_name("data").glob("format-*/*"))
 
@@ -25,25 +26,30 @@ def test_it_opens_evaluates_views_and_resumes(pyulerl_, stored):
     before, runs = contents(stored), load_all(stored)
     for run in runs:
         assert len(run.log["best"]) >= run.position.generation > 0 and run.history()
-    assert len(pyulerl_(run.config.task, "eval", stored, "--json").json) >= len(runs)
+    assert len(pyulerl_("eval", stored, "--trust", "--json").json) >= len(runs)
     assert pyulerl_("view", stored, "--record", "a.png").status == pyulerl_("report", stored).status == 0
     assert contents(stored) == before
 
     total = run.config.generations + 2
-    assert len(pyulerl_("resume", stored, "--generations", total, "--json").json) == len(runs)
+    assert len(pyulerl_("resume", stored, "--trust", "--generations", total, "--json").json) == len(runs)
     for old, new in zip(runs, load_all(stored), strict=True):
         assert new.finished and new.config.generations == total
-        assert (new.path / "log.csv").read_bytes().startswith(before[old.path / "log.csv"])
+        # The last generation may have been validated only because it was the last.
+        assert (new.path / "log.csv").read_bytes().startswith(before[old.path / "log.csv"].rsplit(b"\n", 2)[0])
+        if "agent" in json.loads(before[old.path / "summary.json"])["config"]:  # format 1 validated in another way
+            assert same_run(new, pyulerl.train(config=new.path / "config.toml"))
         assert new.position.evaluations > old.position.evaluations
 
 
-def test_the_champions_still_earn_what_was_stored():
-    folder = STORED[0].parent
-    driver, agent = pyulerl.load(folder / "race"), pyulerl.load(folder / "gym")
-    assert race.evaluate(driver.compressor, driver.champion, driver.config.track[0]) == driver.summary["fitness"] != 0
-    assert agent.episodes(1)[0]["reward"] == pytest.approx(agent.trajectory["reward"].sum(), rel=1e-12)
-    for animat in pyulerl.load(folder / "river-set"):
-        assert animat.robustness().items() <= animat.summary.items()
+def test_the_champions_still_earn_what_was_stored(stored):
+    for run in (run for run in load_all(stored, trust=True) if run.finished):
+        if run.config.task == "race":
+            track = race.Track.load(run.config.track[0])
+            assert min(run.trials(side)[0]["fitness"] for side in (track, track.mirrored())) == run.summary["fitness"]
+        elif run.config.task == "gym":
+            assert run.episodes(1)[0]["reward"] == pytest.approx(run.trajectory["reward"].sum(), rel=1e-12)
+        else:
+            assert run.task.evaluate(run, Compute(1))[0].items() <= run.summary.items()
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 """Real TORCS."""
 
 import contextlib
+import copy
 import os
 import signal
 import socket
+import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -22,6 +25,7 @@ from pyulerl.torcs import cars
 from pyulerl.torcs.simulator import TorcsSimulator
 from tests import recordings
 from tests.conftest import SMALL_RACE_TOML, needs_torcs, same_bits, same_run, spawn, wait_for
+from tests.own_parts import Glance
 
 pytestmark = needs_torcs
 TRACK = race.Track.load("training")
@@ -214,3 +218,61 @@ def test_two_trainings_side_by_side_stop_cleanly_and_resume_alike(leaves_nothing
 def test_the_robots_lap_cleanly(robot):
     trial = torcs.robot_trial(robot)
     assert 625 < trial["distance_m"] < 670 and 135 < trial["top_speed_kmh"] < 155 and trial["damage"] == 0
+
+
+def test_eval_uses_the_runs_own_simulator_and_names_it(pyulerl_):
+    stored = Path(__file__).with_name("data") / "format-1/race-in-torcs"
+    (own,), (told,), (other,) = (
+        pyulerl_("race", "eval", stored, "--seconds", 3, "--json", *sim).json
+        for sim in ([], ["--sim", "torcs"], ["--sim", "builtin"])
+    )
+    assert own == told and (own["sim"], other["sim"]) == ("torcs", "builtin") and own["fitness"] != other["fitness"]
+
+
+def test_no_cut_off_model_enters_the_cache_or_is_taken_from_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def frame():
+        with torcs.Server("L360@20") as server, torcs.Client(server.address) as client:
+            return client.reset()["frame"]
+
+    # As on a full disk, the generator's writes fail and it goes on.
+    code = "import resource, signal; signal.signal(signal.SIGXFSZ, signal.SIG_IGN); import subprocess, functools; "
+    code += "subprocess.Popen = functools.partial(subprocess.Popen, restore_signals=False); from pyulerl import torcs; "
+    code += "resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000)); torcs.Server('L360@20')"
+    assert (
+        b"could not write the whole model" in subprocess.run([sys.executable, "-c", code], capture_output=True).stderr
+    )
+    assert not list(tmp_path.glob("cache/pyulerl/tracks/*"))
+    right = frame()
+    (entry,) = tmp_path.glob("cache/pyulerl/tracks/*")
+    whole = entry.read_bytes()
+    entry.write_bytes(whole[: len(whole) // 9])
+    assert same_bits(frame(), right) and entry.read_bytes() == whole
+
+
+def test_e_track_6_drives_with_no_steering():
+    with torcs.Server("e-track-6", image="none") as server, torcs.Client(server.address, timeout=5) as client:
+        client.reset()
+        assert [client.step(0, 1) for _ in range(10)][-1]["distRaced"] > 5
+        for holder in server, client:
+            with pytest.raises(TypeError, match="cannot be copied or pickled"):
+                copy.deepcopy(holder)
+
+
+def test_a_kill_at_any_moment_of_a_servers_start_leaves_nothing(leaves_nothing):
+    code = "from pyulerl import torcs; print(flush=True); torcs.Server(); input()"
+    for delay in 0, 0.003, 0.01, 0.03, 0.1, 0.3:
+        with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            time.sleep(delay)
+            process.kill()
+    wait_for(lambda: not leaves_nothing() and not list(leaves_nothing.scratch.iterdir()), 20)
+
+
+@pytest.mark.parametrize("agent", ["sensor-rnn", Glance])
+def test_other_agents_train_and_resume_in_it(agent):
+    settings = {"agent": agent, "sim": "torcs", "seed": 0, "trial": {"seconds": 3}, "controller": {"population": 4}}
+    run = pyulerl.resume(race.train("paper", generations=1, **settings), generations=2)
+    assert same_run(run, race.train("paper", generations=2, threads=1, **settings))
+    assert run.trials(run.recorded_track)[0]["distance_m"] == run.summary["distance_m"] > 10

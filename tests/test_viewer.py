@@ -117,6 +117,15 @@ def test_recordings_need_no_display(pyulerl_, race_run, river_run, monkeypatch):
     with Image.open("b.GIF") as gif, Image.open("c.png") as png:
         assert (gif.size, png.size) == ((640, 360), (1280, 720)) and gif.n_frames >= 20 and np.std(png) > 10
     assert len(list(Path().iterdir())) == 3
+    described = subprocess.run([imageio_ffmpeg.get_ffmpeg_exe(), "-i", "./-a é.mp4"], capture_output=True, text=True)
+    assert "yuv420p(tv, bt709, " in described.stderr
+
+
+def test_plain_pygame_in_place_of_ours_is_one_line(river_run):
+    Path("pygame.py").touch()
+    process = spawn("view", river_run.path, "--record", "a.png")
+    (line,) = process.communicate()[1].splitlines()
+    assert "pip install --force-reinstall pygame-ce" in line and process.returncode == 2
 
 
 def test_mistakes_are_one_line(pyulerl_, race_run, river_run, monkeypatch):

@@ -17,7 +17,7 @@ from pyulerl.runs.files import write_atomically
 _FORMATS = {".mp4": ((1280, 720), 25), ".gif": ((800, 450), 10), ".png": ((1280, 720), 1)}
 # Players guess the colours of a film that does not say, and guess differently by its size.
 _H264 = (
-    "-vf scale=out_color_matrix=bt709:out_range=tv -colorspace bt709 -color_primaries bt709 -color_trc bt709 "
+    "-vf scale=out_color_matrix=bt709:out_range=tv -x264-params colormatrix=bt709:colorprim=bt709:transfer=bt709 "
     "-color_range tv -c:v libx264 -preset veryfast -pix_fmt yuv420p -movflags +faststart -f mp4"
 )
 

@@ -10,6 +10,10 @@ from pyulerl.base.errors import InputError, PartError, one_line
 _stopped_by: list[int] = []
 
 
+class _Stopped(KeyboardInterrupt):
+    """After a plain one has passed through any `exec`, Python ends by the signal and not with our status."""
+
+
 def run(arguments: list[str]) -> int:
     """Runs a command line and gives its exit status."""
     try:
@@ -55,7 +59,7 @@ def _stop(number: int, _: object) -> None:
     if _stopped_by:
         os._exit(128 + number)
     _stopped_by.append(number)
-    raise KeyboardInterrupt
+    raise _Stopped
 
 
 def _unraisable(report: Any) -> None:

@@ -1,6 +1,7 @@
 """An environment's arguments, stored so that they come back as they were given.
 
-TOML has no tuple, no None and no key but text. A value with any of those is stored as {"$python": its literal}.
+TOML has no tuple, no None and no key but text, and it moves a table within a table to the end. A value with any of
+those is stored as {"$python": its literal}.
 """
 
 import ast
@@ -13,11 +14,11 @@ from pyulerl.base.settings import Values
 _LITERAL = "$python"
 
 
-def _is_plain(value: Any) -> bool:
-    if type(value) is dict:
-        return all(type(key) is str and key != _LITERAL and _is_plain(inner) for key, inner in value.items())
+def _is_plain(value: Any, in_table: bool = False) -> bool:
+    if type(value) is dict and not in_table:
+        return all(type(key) is str and key != _LITERAL and _is_plain(inner, True) for key, inner in value.items())
     if type(value) is list:
-        return all(map(_is_plain, value))
+        return all(_is_plain(item, in_table) for item in value)
     return type(value) in (str, bool, int) or (type(value) is float and math.isfinite(value))
 
 
