@@ -91,8 +91,10 @@ LIMITS = [
 
 
 def _amount(name, value):
-    if name.endswith("MB"):
-        return f"{value:.0f} MB"
+    return f"{value:.0f} MB" if name.endswith("MB") else duration(value)
+
+
+def duration(value):
     scale, unit = next(
         (scale, unit)
         for scale, unit in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))

@@ -39,15 +39,17 @@ class Worlds {
       if (given[2 * i] < 0 || given[2 * i] >= kMoves || given[2 * i + 1] < 0 || given[2 * i + 1] > 2)
         return false;
     }
-    for (size_t i = 0; i < worlds_.size(); ++i) {
-      World& world = worlds_[i];
-      if (world.fate != kAlive) continue;
-      here(i)[kAnimat] = 0;
-      walk(world, static_cast<int>(given[2 * i]));
-      here(i)[kAnimat] = 1;
-      if (act(world, static_cast<int>(given[2 * i + 1]) - 1)) describe(i);
-    }
+    for (size_t i = 0; i < worlds_.size(); ++i)
+      step_world(i, static_cast<int>(given[2 * i]), static_cast<int>(given[2 * i + 1]));
     return true;
+  }
+
+  int step_first(int move, int action) { return step_world(0, move, action); }
+
+  Array<uint8_t> first_observation() const {
+    Array<uint8_t> copy({size_, size_, kChannels});
+    std::memcpy(copy.mutable_data(), &seen_.at(0), bytes_);
+    return copy;
   }
 
   Array<uint8_t> observations() const {
@@ -71,6 +73,16 @@ class Worlds {
   }
 
  private:
+  Fate step_world(size_t index, int move, int action) {
+    World& world = worlds_.at(index);
+    if (world.fate != kAlive) return world.fate;
+    here(index)[kAnimat] = 0;
+    walk(world, move);
+    here(index)[kAnimat] = 1;
+    if (act(world, action - 1)) describe(index);
+    return world.fate;
+  }
+
   uint8_t* here(size_t index) {
     return &seen_[index * bytes_ + (worlds_[index].x * size_ + worlds_[index].y) * kChannels];
   }
@@ -101,6 +113,8 @@ void bind_worlds(py::module_& module) {
       .def("make", &Worlds::make)
       .def("assign", &Worlds::assign)
       .def("step", &Worlds::step)
+      .def("step_first", &Worlds::step_first)
+      .def("first_observation", &Worlds::first_observation)
       .def("observations", &Worlds::observations)
       .def("fates", &Worlds::fates)
       .def_property("state", &Worlds::state, &Worlds::restore);

@@ -47,6 +47,15 @@ class Batch(ABC):
     def observe(self) -> tuple[Frames, Columns]:
         """The observations and the info."""
 
+    def observe_one(self) -> tuple[Frames, dict[str, Any]]:
+        """Of a batch of one, without its axis. A step is so quick that a batch may need a shorter way to these two."""
+        observations, info = self.observe()
+        return observations[0], {name: column.item() for name, column in info.items()}
+
+    def step_one(self, action: NDArray[Any]) -> tuple[float, bool]:
+        rewards, terminated = self.step(action)
+        return rewards.item(), terminated.item()
+
     @abstractmethod
     def pictures(self) -> Sequence[Frames]:
         """For people, as (rows, columns, 3)."""
@@ -132,13 +141,12 @@ class Single(_Shared, gymnasium.Env[Frames, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[Frames, float, bool, bool, dict[str, Any]]:
-        self._check_begun()
-        if self._terminated:
-            raise gymnasium.error.ResetNeeded("the episode has ended; call reset()")
-        rewards, terminated = self._batch.step(_shaped(action, (2,)))
-        self._steps, self._terminated = self._steps + 1, terminated.item()
+        if not self._begun or self._terminated:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset()")
+        reward, self._terminated = self._batch.step_one(_shaped(action, (2,)))
+        self._steps += 1
         observation, info = self._observe()
-        return observation, rewards.item(), self._terminated, self._steps >= self._step_limit, info
+        return observation, reward, self._terminated, self._steps >= self._step_limit, info
 
     def render(self) -> Any:
         pictures = self._pictures()
@@ -150,8 +158,7 @@ class Single(_Shared, gymnasium.Env[Frames, Any]):
     def _observe(self) -> tuple[Frames, dict[str, Any]]:
         if self.render_mode == "human":
             self._show()
-        observations, info = self._batch.observe()
-        return observations[0], {name: column.item() for name, column in info.items()}
+        return self._batch.observe_one()
 
 
 class Vector(_Shared, VectorEnv[Frames, Any, NDArray[Any]]):

@@ -19,6 +19,7 @@ from pyulerl.river.world import MOVES, Fate, Kind, World
 _METADATA = {"render_modes": RENDER_MODES, "render_fps": 7}
 _ANIMAT, _CARRYING = len(Kind), len(Kind) + 1
 _SOLVED, _ALIVE = int(Fate.SOLVED), int(Fate.ALIVE)
+_WHAT_AN_ACTION_IS = "an action is two whole numbers: a move from 0 to 7, then 0 (drop), 1 or 2 (pick up)"
 
 
 class Rivers(Batch):
@@ -53,6 +54,7 @@ class Rivers(Batch):
         self._worlds.state = state["_worlds"]
 
     def begin(self, index: int, rng: np.random.Generator) -> None:
+        self._fate = _ALIVE
         if self._world is None:
             self._worlds.make(index, *self._terrain, rng.bit_generator.random_raw())
         else:
@@ -60,12 +62,22 @@ class Rivers(Batch):
 
     def step(self, actions: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         if actions.dtype.kind not in "iu" or not self._worlds.step(actions.astype(np.int64, copy=False)):
-            raise InputError("an action is two whole numbers: a move from 0 to 7, then 0 (drop), 1 or 2 (pick up)")
+            raise InputError(_WHAT_AN_ACTION_IS)
         fates = self._worlds.fates()
         return (fates == _SOLVED).astype(np.float64), fates != _ALIVE
 
     def observe(self) -> tuple[Frames, Columns]:
         return self._worlds.observations(), {"fate": self._worlds.fates()}
+
+    def step_one(self, action: NDArray[Any]) -> tuple[float, bool]:
+        move, deed = action.tolist()
+        if type(move) is not int or not (0 <= move < len(MOVES) and 0 <= deed <= 2):
+            raise InputError(_WHAT_AN_ACTION_IS)
+        self._fate = fate = self._worlds.step_first(move, deed)
+        return float(fate == _SOLVED), fate != _ALIVE
+
+    def observe_one(self) -> tuple[Frames, dict[str, Any]]:
+        return self._worlds.first_observation(), {"fate": self._fate}
 
     def pictures(self) -> Sequence[Frames]:
         from pyulerl.viewer.river_picture import picture
