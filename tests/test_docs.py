@@ -31,7 +31,7 @@ def test_commands_and_python_examples_run(page):
         pytest.skip(torcs.readiness())
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(["sh", "-ec", "\n".join(blocks(page, "sh"))], env=os.environ | {"PATH": path}, check=True)
-    names = {}
+    names = {"__name__": "notebook"}
     exec("\n".join(blocks(page, "python")), names)
     assert names.keys() & {"run", "sensors"}
 

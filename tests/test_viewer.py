@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -118,7 +119,7 @@ def test_recordings_need_no_display(pyulerl_, race_run, river_run, monkeypatch):
         assert (gif.size, png.size) == ((640, 360), (1280, 720)) and gif.n_frames >= 20 and np.std(png) > 10
     assert len(list(Path().iterdir())) == 3
     described = subprocess.run([imageio_ffmpeg.get_ffmpeg_exe(), "-i", "./-a é.mp4"], capture_output=True, text=True)
-    assert "yuv420p(tv, bt709, " in described.stderr
+    assert re.search(r"yuv420p\(tv, bt709[,)]", described.stderr)
 
 
 def test_plain_pygame_in_place_of_ours_is_one_line(river_run):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-RunFolder = Annotated[Path | None, Argument(metavar="[RUN]", help="A run folder; by default the newest under runs/.")]
+RunFolder = Annotated[Path | None, Argument(metavar="RUN", help="A run folder; by default the newest under runs/.")]
 Seed = Annotated[int | None, Option(metavar="N", help="By default one is drawn, and recorded.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="A new or empty folder; by default one under runs/.")]
 ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE.toml", help="Settings; flags beat them.")]

@@ -12,7 +12,7 @@ from pyulerl.cli import options
 
 app = typer.Typer()
 
-RunFolders = Annotated[list[Path] | None, Argument(metavar="[RUN]...", help="By default the newest under runs/.")]
+RunFolders = Annotated[list[Path] | None, Argument(metavar="RUN", help="By default the newest under runs/.")]
 
 
 @app.command()

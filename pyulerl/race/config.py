@@ -113,8 +113,9 @@ _BEST_STAGE: Values = {
     "run_up_m": 500,
     "car_spread": 0.08,
     "pitch_spread": 0.001,
+    "validate_every": 15,
 }
-_BEST_GENERATIONS = 1500
+_BEST_GENERATIONS = 1350
 
 RECIPES: dict[str, Values] = {
     "best": {
@@ -135,5 +136,6 @@ BEST_IN_TORCS: Values = {
         "learning_rate": 0.6,
         "initial_range": 0.08,
         "compressor_step": 0.1,
+        "validate_every": 5,
     },
 }

@@ -6,13 +6,15 @@ They install the last commit. Each needs its compiler, and the last one python3.
 import json
 import shutil
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from tests.slow.test_platforms import ROOT, output
 
-OLDEST = ["numpy==1.26.0", "gymnasium==1.2.0"]
+REQUIRED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+OLDEST = [each.replace(">=", "==") for each in REQUIRED]
 
 
 def source_archive():
@@ -58,5 +60,8 @@ def test_install(monkeypatch, make, python, compiler, pins):
     for run, file in {"driver": "a.mp4", "animat": "b.gif", "agent": "c.png"}.items():
         output("venv/bin/pyulerl", "view", run, "--record", file, "--speed", "32")
         assert Path(file).stat().st_size > 5000
+    assert output("venv/bin/pyulerl", "resume", "--help").startswith("Usage: pyulerl resume [OPTIONS] [RUN]\n")
+    output("venv/bin/python", ROOT / "examples/method_on_your_environment.py")  # it sends its own class to workers
+    assert command(f"train {ROOT}/examples/own_task.toml --runs 2")[1]["slide_ms"] < 900
     output("venv/bin/pyulerl", "report", "driver", "animat", "agent")
     assert list(Path("venv").glob("lib/*/site-packages/pyulerl/csrc/cuda/race.cu")), "CUDA compiles these when it runs"
