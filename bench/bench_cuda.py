@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bench import bench_race, bench_river, peers
-from bench.conftest import all_cores
+from bench.conftest import ALL_CORES, all_cores
 from pyulerl import MPCNN, race, river
 from pyulerl.base import cuda
 from tests.test_cuda import needs_gpu
@@ -73,3 +73,11 @@ def test_river_evaluate(measure, device, count, kind):
 def test_paper_run(record, tmp_path):
     for out in "compiles", "timed":
         record("gpu paper run", race.train("paper", seed=101, device="cuda", out=tmp_path / out).summary["seconds"])
+
+
+@pytest.mark.parametrize(("device", "runs"), [("cuda", 100), ("cpu", len(ALL_CORES))])
+def test_set(measure, tmp_path, device, runs):
+    """A tenth of each run's length, and on the CPU one run for each core."""
+    outs = iter(("compiles", "timed"))
+    settings = {"runs": runs, "generations": 135, "seed": 101, "device": device}
+    measure(f"{device} set", lambda: race.train(out=tmp_path / next(outs), **settings), runs, rounds=1)

@@ -11,13 +11,15 @@ import numpy as np
 from bench.ablation import trained_variants
 from pyulerl import race
 from pyulerl.base.tables import Table
+from pyulerl.race.config import RECIPES
 
 RUNS, GENERATIONS = 4, 300
 TRACKS = [race.random_track(seed) for seed in range(900, 924)]
 ALONE = {"joint": False, "optimiser": "cma-es", "initial_range": 0.5, "learning_rate": 1}
+WHOLE = {"generations": RECIPES["best"]["generations"]}
 CHANGES = {
     "best": {},
-    "best, for all 1,500 generations": {"generations": 1500},
+    "best, at full length": WHOLE,
     "not symmetric": {"driver": {"symmetric": False}},
     "no speed estimate": {"driver": {"senses_speed": False, "knows_engine": False}},
     "a linear speed estimate": {"driver": {"knows_engine": False}},
@@ -25,7 +27,7 @@ CHANGES = {
     "not joint: full CMA-ES on the controller": {"controller": ALONE},
     "that, interleaved every 10 generations": {"controller": ALONE | {"interleave_every": 10, "compressor_step": 0.1}},
     "learning rate 1": {"controller": {"learning_rate": 1}},
-    "the same for all 1,500 generations": {"controller": {"learning_rate": 1}, "generations": 1500},
+    "the same at full length": {"controller": {"learning_rate": 1}} | WHOLE,
     "no random starts": {"controller": {"random_starts": 0}},
     "no generated tracks": {"controller": {"random_tracks": 0}},
     "no run-up to a curve": {"controller": {"run_up_m": 0}},

@@ -3,6 +3,8 @@
 from pyulerl.base import hardware
 from pyulerl.base.tables import Table
 
+TRIALS, GENES = (8, 64, 640), (10, 100, 1000)
+
 # What is measured, our figure, what it is compared with, and how many times faster ours should be.
 RATIOS = [
     *(("`MPCNN`, " + f"{count:,} frames", f"mpcnn {count}", "mpcnn peer", 8) for count in (16, 300, 10_000)),
@@ -28,6 +30,13 @@ RATIOS = [
     *(
         (f"CoSyNE generation, {size} weights, against EvoTorch", f"cosyne {size}", f"evotorch {size}", 5)
         for size in (33, 993)
+    ),
+    ("control step with `measures=True`, against without", "step, measures", "step 150", 0.95),
+    *((f"general rollout, {n} trials, against the fused kernel", f"general {n}", f"fused {n}", 0.5) for n in TRIALS),
+    *((f"`maximise`, a generation of {n:,} genes", f"maximise {n}", f"cma peer {n}", 2) for n in GENES),
+    *(
+        (f"your optimiser in a run, {n:,} genes, against a bare loop", f"own optimiser {n}", f"bare loop {n}", None)
+        for n in GENES
     ),
     *(
         (f"`river.landscape`, {count:,} filters", f"landscape {count}", "landscape peer", 7)
@@ -59,6 +68,7 @@ RATIOS = [
         (f"GPU: `river.landscape`, {count:,}", f"gpu landscape {count}", "gpu landscape peer", 8)
         for count in (20_000, 200_000)
     ),
+    ("GPU: a set of 100 default runs, against all cores", "cuda set", "cpu set", 20),
     ("GPU: `race.evaluate`, 10,000 genomes, against one core", "cuda race genome", "cpu race genome", 40),
     *(
         (
@@ -71,14 +81,23 @@ RATIOS = [
     ),
 ]
 
-# What is measured, our figure, and its limit: in seconds, or in MB where the name says so.
+# What is measured, our figure, and its limit: in MB where the name says so, or in seconds on a Zen 5.
 LIMITS = [
     ("`pyulerl --help`", "help", 0.4),
-    ("`race train --recipe paper`, two cores", "paper run", 15),
+    ("`race train --recipe paper`, two cores", "paper run", 11.3),
     ("its memory", "paper run MB", 200),
     ("GPU: the same run's training, kernels cached", "gpu paper run", 3),
-    ("`race train`, two cores", "best race run", 60),
-    ("`river train`, one core", "best river run", 30),
+    ("`race train`, two cores", "best race run", 27),
+    ("`river train`, one core", "best river run", 12.4),
+    *(
+        (f"a step of training {label}, population {max(n // 2, 4)}", f"{name} {n}", 2.5e-6 if n >= 64 else None)
+        for name, label in [
+            ("sensors", "a linear NumPy agent on sensors"),
+            ("pixels", "a linear NumPy agent on 128 pixels"),
+            ("rnn", "`sensor-rnn`"),
+        ]
+        for n in TRIALS
+    ),
     ("Ctrl-C until exit", "ctrl-c", 1),
     ("TORCS vision step (1,600 a second)", "torcs step", 1 / 1600),
     ("viewer frame at 1280x720, race", "race frame", 0.008),
@@ -122,7 +141,11 @@ def report(figures):
                 ]
             )
     limits = [
-        [label, _amount(name, figures[name]), f"{_amount(name, limit)} {_verdict(figures[name] <= limit)}"]
+        [
+            label,
+            _amount(name, figures[name]),
+            f"{_amount(name, limit)} {_verdict(figures[name] <= limit)}" if limit else "",
+        ]
         for label, name, limit in LIMITS
         if name in figures
     ]

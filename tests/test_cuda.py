@@ -1,5 +1,6 @@
 """The GPU's kernels give the CPU's bits. Each test runs on a GPU if there is one, and on the CPU through a shim."""
 
+import collections
 import contextlib
 import ctypes
 import functools
@@ -20,7 +21,7 @@ from pyulerl.race.driver import agent_for
 from pyulerl.runs import pool
 from pyulerl.simulators.builtin import BuiltInSimulator
 from pyulerl.simulators.trials import Rules, Starts
-from tests.conftest import same_bits, same_run
+from tests.conftest import same_bits, same_run, untrained
 from tests.test_river import mutants
 from tests.test_trials import DESIGNS, TRACK, drivers, genomes_of
 
@@ -52,16 +53,14 @@ def shim(tmp_path_factory):
         )
         return ctypes.CDLL(folder / "a.so")
 
-    def launch(module, kernel, blocks, threads, *arguments):
-        values = [
-            np.array(0 if each is None else each.ctypes.data if isinstance(each, np.ndarray) else each)
-            for each in arguments
-        ]
-        getattr(build(*module), f"launch_{kernel}")(
-            blocks, threads, (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
-        )
+    def compiled(module):
+        def get_function(kernel):
+            launch = getattr(build(*module), f"launch_{kernel}")
+            return lambda grid, block, arguments: launch(*grid, *block, ctypes.c_void_p(arguments[0].ctypes.data))
 
-    return launch
+        return types.SimpleNamespace(get_function=get_function)
+
+    return compiled
 
 
 class FakeCupy(types.SimpleNamespace):
@@ -140,7 +139,8 @@ def scale(request, monkeypatch):
     """Puts the shim in the GPU's place, or not, and says how many times larger the batches can be."""
     if request.param == "gpu":
         return 20
-    monkeypatch.setattr(cuda, "launch", request.getfixturevalue("shim"))
+    monkeypatch.setattr(cuda, "_compiled", request.getfixturevalue("shim"))
+    monkeypatch.setattr(cuda, "_address", lambda array: array.ctypes.data)
     request.getfixturevalue("cupy")
     return 1
 
@@ -211,6 +211,55 @@ def test_animats(rng, scale, strategy):
     )
     best = genomes[scores.argmax()]
     assert river.robustness(best, strategy, 3 * scale) == river.robustness(best, strategy, 3 * scale, device="cuda")
+
+
+SMALL_RACE = {
+    "trial": {"seconds": 0.6},
+    "compressor": {"generations": 1, "population": 4, "frames": 2},
+    "controller": {"population": 4, "jittered_starts": 0, "random_starts": 0, "car_spread": 0, "pitch_spread": 0},
+}
+SMALL_RIVER = {"recipe": "paper", "strategy": "s-sm", "rules": {"width": 1}}
+
+
+def test_runs_share_launches_and_keep_the_cpus_bits(scale, monkeypatch):
+    each = [
+        {"task": "race", "generations": 2, **SMALL_RACE},
+        {"task": "race", "generations": 3, "track": "test-2", **SMALL_RACE},
+        {"task": "river", "generations": 2, "search": {"population": 4, "elites": 1}, **SMALL_RIVER},
+        {"task": "river", "generations": 2, "search": {"population": 7, "elites": 1}, **SMALL_RIVER},
+    ]
+    monkeypatch.setattr(river.task, "robustness_seeds", lambda: river.game.robustness_seeds(2))
+    grids, compiled = collections.defaultdict(list), cuda._compiled
+
+    def watched(module):
+        def get_function(kernel):
+            function = compiled(module).get_function(kernel)
+            return lambda grid, *rest: (grids[kernel].append(grid), function(grid, *rest))
+
+        return types.SimpleNamespace(get_function=get_function)
+
+    monkeypatch.setattr(cuda, "_compiled", watched)
+    group = [(seed, untrained(out=f"gpu-{seed}", seed=seed, **settings), None) for seed, settings in enumerate(each)]
+    news = list(pool._Trainer(Compute(1, "cuda"), cuda.cards()[0]).train(group, True))
+    assert sorted(one.job for one in news if one.finished) == [0, 1, 2, 3]
+    assert grids["run_trials"][:3] == [(4, 2), (4, 2), (4, 1)] and grids["play_worlds"][:2] == [(35, 2)] * 2
+    for seed, settings in enumerate(each):
+        assert same_run(pyulerl.load(f"gpu-{seed}"), pyulerl.train(seed=seed, **settings))
+
+
+def test_a_failed_launch_ends_all_the_runs_that_share_it(cupy, monkeypatch):
+    monkeypatch.setattr(cuda, "_address", id)
+    monkeypatch.setattr(cuda, "_compiled", lambda module: 1 / 0)
+    group = [(seed, untrained("river", str(seed), seed=seed), None) for seed in range(3)]
+    with pytest.raises(ZeroDivisionError):
+        list(pool._Trainer(Compute(1, "cuda"), 0).train(group, False))
+
+
+def test_a_run_with_a_users_part_shares_no_process():
+    own = {"controller": {"fitness": "tests.own_parts:far"}}
+    runs = [untrained("race", str(seed), seed=seed, **own if seed == 1 else {}) for seed in range(5)]
+    groups = pool._grouped([pool.Job(run.reopened, None) for run in runs], 3)
+    assert [[job for job, *_ in group] for group in groups] == [[1], [0, 2, 3], [4]]
 
 
 @needs_gpu

@@ -1,4 +1,6 @@
 // The race on the GPU. A block compresses one frame, draws one, or runs one whole trial.
+// Several calls can share a launch: block (i, j) takes item `first` + i of call j, if that is less than
+// `end`.
 #include "cuda/cnn.cuh"
 #include "race/batches.hpp"
 
@@ -41,12 +43,20 @@ PYULERL_RULE void draw_sky_in_block(uint8_t* frame) {
   for (int at = threadIdx.x; at < kSkyRows * kFrameSize; at += kCnnThreads) frame[at] = kSaturation.sky;
 }
 
-// Block i is item `first` + i of a CompressBatch.
-extern "C" __global__ void __launch_bounds__(kCnnThreads)
-    compress_frames(size_t first, const float* weights, const uint8_t* frames, size_t frames_count,
-                    int activation, float* features) {
+// Its items are those of a CompressBatch.
+struct CompressCall {
+  size_t first, end;
+  const float* weights;
+  const uint8_t* frames;
+  size_t frames_count, activation;
+  float* features;
+};
+
+extern "C" __global__ void __launch_bounds__(kCnnThreads) compress_frames(const CompressCall* calls) {
   __shared__ CnnMemory memory;
+  const auto [first, end, weights, frames, frames_count, activation, features] = calls[blockIdx.y];
   const size_t item = first + blockIdx.x;
+  if (item >= end) return;
   load_weights(memory, weights + item / frames_count * kCompressorWeights);
   // Whole frames are a multiple of 16 bytes apart, unless their side is odd or twice an odd number.
   struct alignas(kPlanePixels % 16 ? 1 : 16) Chunk {
@@ -59,10 +69,18 @@ extern "C" __global__ void __launch_bounds__(kCnnThreads)
   if (threadIdx.x < kFeatures) features[item * kFeatures + threadIdx.x] = memory.features()[threadIdx.x];
 }
 
-extern "C" __global__ void __launch_bounds__(kCnnThreads)
-    render_places(size_t first, const Segment<float>* segments, const Start* places, const Tilt<float>* tilts,
-                  uint8_t* frames) {
+struct RenderCall {
+  size_t first, end;
+  const Segment<float>* segments;
+  const Start* places;
+  const Tilt<float>* tilts;
+  uint8_t* frames;
+};
+
+extern "C" __global__ void __launch_bounds__(kCnnThreads) render_places(const RenderCall* calls) {
+  const auto [first, end, segments, places, tilts, frames] = calls[blockIdx.y];
   const size_t item = first + blockIdx.x;
+  if (item >= end) return;
   draw_sky_in_block(frames + item * kFramePixels);
   draw_in_block(eye_of(locate(places[item].place, segments), segments),
                 tilts ? tilts[item] : tilt_of(car_at_speed(0)), segments, false,
@@ -79,15 +97,27 @@ struct TrialMemory {
   float inputs[2 * kFeatures];
 };
 
-// Block i is item `first` + i of a TrialBatch. `settings` holds a Design and then TrialRules.
-extern "C" __global__ void __launch_bounds__(kCnnThreads, 5)
-    run_trials(size_t first, const Segment<float>* segments, const Start* starts, size_t starts_count,
-               const float* compressors, size_t compressor_stride, const float* controllers,
-               const uint8_t* settings, Outcome* outcomes) {
+// Its items are those of a TrialBatch.
+struct TrialCall {
+  size_t first, end;
+  const Segment<float>* segments;
+  const Start* starts;
+  size_t starts_count;
+  const float* compressors;
+  size_t compressor_stride;
+  const float* controllers;
+  const uint8_t* settings;  // a Design and then TrialRules
+  Outcome* outcomes;
+};
+
+extern "C" __global__ void __launch_bounds__(kCnnThreads, 5) run_trials(const TrialCall* calls) {
   __shared__ CnnMemory cnn;
   __shared__ TrialMemory own;
+  const auto& [first, end, segments, starts, starts_count, compressors, compressor_stride, controllers,
+               settings, outcomes] = calls[blockIdx.y];
   const TrialRules rules = *reinterpret_cast<const TrialRules*>(settings + sizeof(Design));
   const size_t trial = first + blockIdx.x, driver = trial / starts_count;
+  if (trial >= end) return;
   const bool leads = threadIdx.x == 0;
   load_weights(cnn, compressors + driver * compressor_stride);
   draw_sky_in_block(cnn.frame);

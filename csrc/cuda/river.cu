@@ -95,24 +95,40 @@ struct TeamPlanner {
   }
 };
 
-// In each kernel, team t of block i takes item `first` + kTeams i + t, if that is less than `end`.
-extern "C" __global__ void __launch_bounds__(kTeams* kTiles)
-    settle_landscapes(size_t first, size_t end, const float* iotas, const float* filters, float* activities) {
+struct LandscapeCall {
+  size_t first, end;
+  const float *iotas, *filters;
+  float* activities;
+};
+
+// In each kernel, team t of block (i, j) takes item `first` + kTeams i + t of call j, if that is less than
+// `end`.
+extern "C" __global__ void __launch_bounds__(kTeams* kTiles) settle_landscapes(const LandscapeCall* calls) {
   const Team team;
-  const size_t item = first + size_t{kTeams} * blockIdx.x + team.number,
+  const LandscapeCall call = calls[blockIdx.y];
+  const size_t item = call.first + size_t{kTeams} * blockIdx.x + team.number,
                corner = (item * kSize + team.first_x) * kSize + team.first_y;
-  if (item >= end) return;
+  if (item >= call.end) return;
   settle(
-      team, filters ? filters + item * kFilterWeights : nullptr,
-      [&](int i, int j) { return iotas[corner + i * kSize + j]; },
-      [&](int i, int j, float activity) { activities[corner + i * kSize + j] = activity; });
+      team, call.filters ? call.filters + item * kFilterWeights : nullptr,
+      [&](int i, int j) { return call.iotas[corner + i * kSize + j]; },
+      [&](int i, int j, float activity) { call.activities[corner + i * kSize + j] = activity; });
 }
 
 // With `seeds`, an item is a genome in one of `each` worlds, and its result the age; without, it is one of a
 // genome's `each` attempts, and its result the points.
-extern "C" __global__ void __launch_bounds__(kTeams* kTiles)
-    play_worlds(size_t first, size_t end, const GameSettings* game, const float* genomes, int width,
-                size_t each, const Seed* seeds, Seed seed, Seed first_stream, int* results) {
+struct PlayCall {
+  size_t first, end;
+  const GameSettings* game;
+  const float* genomes;
+  size_t width, each;
+  const Seed* seeds;
+  Seed seed, first_stream;
+  int* results;
+};
+
+extern "C" __global__ void __launch_bounds__(kTeams* kTiles) play_worlds(const PlayCall* calls) {
+  const auto [first, end, game, genomes, width, each, seeds, seed, first_stream, results] = calls[blockIdx.y];
   __shared__ float activities[kTeams][2][kMostCells];
   const Team team;
   const size_t item = first + size_t{kTeams} * blockIdx.x + team.number;
@@ -121,7 +137,7 @@ extern "C" __global__ void __launch_bounds__(kTeams* kTiles)
   TeamPlanner planner{team, game->rules.iota, activities[team.number]};
   World world;
   world.grid = grid_of(kSize);
-  const Terrain terrain = {width, game->stones, game->traps};
+  const Terrain terrain = {static_cast<int>(width), game->stones, game->traps};
   const int result =
       seeds ? age_in(world, terrain, seeds[item % each], animat, game->rules, planner)
             : attempt(world, terrain,

@@ -1,17 +1,19 @@
 """CuPy: finding the GPU, compiling the kernels, and launching them."""
 
+import collections
 import contextlib
 import functools
 import hashlib
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyulerl import csrc
+from pyulerl.base import gathering
 from pyulerl.base.errors import InputError, one_line
 
 SOURCES = Path(csrc.__file__).parent
@@ -115,11 +117,35 @@ def _compiled(module: Module) -> Any:
     return cupy().RawModule(code=source(module), options=OPTIONS)
 
 
+class Request(NamedTuple):
+    """`arguments` are arrays on the card, whole numbers, and None for a null pointer."""
+
+    module: Module
+    kernel: str
+    blocks: int
+    threads: int
+    arguments: tuple[Any, ...]
+
+
 def launch(module: Module, kernel: str, blocks: int, threads: int, *arguments: Any) -> None:
-    """None is a null pointer."""
-    _compiled(module).get_function(kernel)(
-        (blocks,), (threads,), tuple(np.uint64(0) if each is None else each for each in arguments)
-    )
+    """In a gathering of threads, it shares the launch with the others."""
+    request, others = Request(module, kernel, blocks, threads, arguments), gathering.CURRENT.get()
+    others.join(request) if others else launch_together([request])
+
+
+def launch_together(requests: Sequence[Request]) -> None:
+    """One launch for each kernel. It gets a table of 64-bit arguments, and a row of blocks for each row of that."""
+    by_kernel = collections.defaultdict(list)
+    for request in requests:
+        by_kernel[request.module, request.kernel, request.threads].append(request)
+    for (module, kernel, threads), alike in by_kernel.items():
+        rows = [[_address(each) if np.ndim(each) else int(each or 0) for each in one.arguments] for one in alike]
+        grid = max(one.blocks for one in alike), len(alike)
+        _compiled(module).get_function(kernel)(grid, (threads,), (upload(np.array(rows, np.uint64)),))
+
+
+def _address(array: Any) -> int:
+    return int(array.data.ptr)
 
 
 def spans(count: int, at_once: int) -> Iterator[tuple[int, int]]:

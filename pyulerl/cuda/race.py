@@ -31,6 +31,11 @@ def module_for(layers: Layers) -> cuda.Module:
     return "race", (("DEPTH", len(layers)), ("LAYERS", listed))
 
 
+def _launch(module: cuda.Module, kernel: str, count: int, at_once: int, *arguments: Any) -> None:
+    for first, end in spans(count, at_once):
+        cuda.launch(module, kernel, end - first, _THREADS, first, end, *arguments)
+
+
 def compress(layers: Layers, weights: Any, frames: Any, activation: int) -> Any:
     module, size = module_for(layers), layers[0][0]
     networks, all_frames = upload(weights).reshape(-1, weights.shape[-1]), frames.reshape(-1, size, size)
@@ -38,9 +43,8 @@ def compress(layers: Layers, weights: Any, frames: Any, activation: int) -> Any:
     for part in cuda.slices(all_frames, size**2):
         some = upload(all_frames[part])
         features = cuda.cupy().empty((len(networks), len(some), layers[-1][2]), np.float32)
-        for first, end in spans(len(networks) * len(some), _STEPS_AT_ONCE):
-            arguments = np.uint64(first), networks, some, np.uint64(len(some)), np.int32(activation), features
-            cuda.launch(module, "compress_frames", end - first, _THREADS, *arguments)
+        arguments = networks, some, len(some), activation, features
+        _launch(module, "compress_frames", len(networks) * len(some), _STEPS_AT_ONCE, *arguments)
         parts.append(like(features, weights, frames))
     return cuda.joined(parts, axis=1)
 
@@ -48,8 +52,7 @@ def compress(layers: Layers, weights: Any, frames: Any, activation: int) -> Any:
 def render(segments: Any, places: Any, tilts: Any) -> Any:
     frames = cuda.cupy().empty((len(places), _core.FRAME_SIZE, _core.FRAME_SIZE), np.uint8)
     arrays = upload(segments), upload(places), upload(tilts), frames
-    for first, end in spans(len(places), _STEPS_AT_ONCE):
-        cuda.launch(("race", ()), "render_places", end - first, _THREADS, np.uint64(first), *arrays)
+    _launch(("race", ()), "render_places", len(places), _STEPS_AT_ONCE, *arrays)
     return cuda.download(frames)
 
 
@@ -60,8 +63,7 @@ def run_trials(segments: Any, starts: Any, drivers: Any, rules: _core.TrialRules
     outcomes = cuda.cupy().empty((*shape, _core.OUTCOME.itemsize // 4), np.float32)
     stride = drivers.compressors.shape[-1] * (drivers.compressors.ndim == 2)
     settings = np.frombuffer(bytes(architecture.native) + bytes(rules), np.uint8)
-    arguments = upload(segments), upload(starts), np.uint64(len(starts)), upload(drivers.compressors), np.uint64(stride)
+    arguments = upload(segments), upload(starts), len(starts), upload(drivers.compressors), stride
     rest = upload(drivers.controllers), upload(settings), outcomes
-    for first, end in spans(shape[0] * shape[1], max(_STEPS_AT_ONCE // steps, 256)):
-        cuda.launch(module, "run_trials", end - first, _THREADS, np.uint64(first), *arguments, *rest)
+    _launch(module, "run_trials", shape[0] * shape[1], max(_STEPS_AT_ONCE // steps, 256), *arguments, *rest)
     return like(outcomes, drivers.compressors, drivers.controllers)

@@ -1,5 +1,6 @@
 """Launches the river's kernels. Arguments have been checked, and mean what they mean in `pyulerl._core`."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,9 @@ _ITEMS_AT_ONCE = 500_000
 
 
 def _launch(kernel: str, size: int, count: int, *arguments: Any) -> None:
+    module = "river", (("WORLD_SIZE", size),)
     for first, end in spans(count, _ITEMS_AT_ONCE):
-        cuda.launch(
-            ("river", (("WORLD_SIZE", size),)),
-            kernel,
-            -((first - end) // _TEAMS),
-            _THREADS,
-            np.uint64(first),
-            np.uint64(end),
-            *arguments,
-        )
+        cuda.launch(module, kernel, math.ceil((end - first) / _TEAMS), _THREADS, first, end, *arguments)
 
 
 def landscapes(iotas: Any, filters: Any) -> Any:
@@ -30,14 +24,8 @@ def landscapes(iotas: Any, filters: Any) -> Any:
     for part in cuda.slices(iotas, 8 * iotas.shape[-1] ** 2):
         some = upload(iotas[part])
         activities = cuda.cupy().empty_like(some)
-        _launch(
-            "settle_landscapes",
-            iotas.shape[-1],
-            len(some),
-            some,
-            None if filters is None else upload(filters[part]),
-            activities,
-        )
+        taps = None if filters is None else upload(filters[part])
+        _launch("settle_landscapes", iotas.shape[-1], len(some), some, taps, activities)
         parts.append(like(activities, iotas, filters))
     return cuda.joined(parts)
 
@@ -48,12 +36,6 @@ def play(
     """(N, D) genomes -> their ages in the worlds of `seeds`; or without those, the points of each of their attempts."""
     each = _core.ATTEMPTS if seeds is None else len(seeds)
     results = cuda.cupy().empty((len(genomes), each), np.int32)
-    arguments = (
-        upload(np.frombuffer(bytes(game), np.uint8)),
-        upload(genomes),
-        np.int32(width),
-        np.uint64(each),
-        upload(seeds),
-    )
-    _launch("play_worlds", size, results.size, *arguments, np.uint64(seed), np.uint64(first_stream), results)
+    arguments = upload(np.frombuffer(bytes(game), np.uint8)), upload(genomes), width, each, upload(seeds)
+    _launch("play_worlds", size, results.size, *arguments, seed, first_stream, results)
     return like(results, genomes)

@@ -138,7 +138,7 @@ def _finish_all(
                 owner.commit_length()
             for step in steps if callback else ():
                 callback(step.row | {"seed": seed})  # type: ignore[misc]
-            if steps and compute.scheduler is None:
+            if steps and compute.scheduler is None and (index in bars or len(bars) < compute.threads):
                 bar = bars.setdefault(index, min(set(range(len(bars) + 1)) - set(bars.values())))
                 report(_status(steps[-1], f"worker {bar}", f"seed-{seed} {steps[-1].row['stage']}"))
             if has_finished:

@@ -13,7 +13,7 @@
 #define __launch_bounds__(...)
 
 static struct {
-  unsigned x;
+  unsigned x, y;
 } threadIdx, blockIdx;
 static ucontext_t scheduler;
 static std::vector<ucontext_t> fibres;
@@ -35,19 +35,16 @@ static float __shfl_sync(unsigned, float value, unsigned lane, unsigned width) {
 
 #include SOURCE
 
-template <class... Parameters, size_t... Index>
-static void call(void (*kernel)(Parameters...), void** arguments, std::index_sequence<Index...>) {
-  kernel(*static_cast<Parameters*>(arguments[Index])...);
-}
-
-template <class... Parameters>
-static void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, void** arguments) {
+template <class Call>
+static void launch(void (*kernel)(const Call*), unsigned blocks, unsigned rows, unsigned threads,
+                   void* calls) {
   constexpr size_t kStack = 1 << 17;
   const pyulerl::DenormalScope flushed;
   std::vector<char> stacks(threads * kStack);
   fibres.resize(threads);
-  body = [&] { call(kernel, arguments, std::index_sequence_for<Parameters...>()); };
-  for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
+  body = [&] { kernel(static_cast<const Call*>(calls)); };
+  for (unsigned block = 0; block < blocks * rows; ++block) {
+    blockIdx = {block % blocks, block / blocks};
     finished.assign(threads, false);
     for (unsigned i = 0; i < threads; ++i) {
       getcontext(&fibres[i]);
@@ -64,8 +61,8 @@ static void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned thre
   }
 }
 
-#define KERNEL(name)                                                                   \
-  extern "C" void launch_##name(unsigned blocks, unsigned threads, void** arguments) { \
-    launch(pyulerl::name, blocks, threads, arguments);                                 \
+#define KERNEL(name)                                                                             \
+  extern "C" void launch_##name(unsigned blocks, unsigned rows, unsigned threads, void* calls) { \
+    launch(pyulerl::name, blocks, rows, threads, calls);                                         \
   }
 KERNELS
