@@ -128,7 +128,8 @@ struct PlayCall {
 };
 
 extern "C" __global__ void __launch_bounds__(kTeams* kTiles) play_worlds(const PlayCall* calls) {
-  const auto [first, end, game, genomes, width, each, seeds, seed, first_stream, results] = calls[blockIdx.y];
+  const auto& [first, end, game, genomes, width, each, seeds, seed, first_stream, results] =
+      calls[blockIdx.y];
   __shared__ float activities[kTeams][2][kMostCells];
   const Team team;
   const size_t item = first + size_t{kTeams} * blockIdx.x + team.number;

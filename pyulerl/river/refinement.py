@@ -19,7 +19,6 @@ _TABLE, _FILTER, _SEARCHED, _HARD = range(2, 6)
 _NETWORK, _TAPS = _core.NETWORK_WEIGHTS, _core.FILTER_WEIGHTS
 _VALIDATION_EVERY, _VALIDATION_LENGTH = 20, 30
 _HARD_EACH_ROUND, _HARD_EACH_GENERATION = 100, 48
-_SEARCHED_AT_ONCE = 5000
 
 _HIDDEN = 4
 # The loads, and the kinds underfoot, with which an animat that picks stones up chooses its moves.
@@ -94,20 +93,15 @@ class Refinement:
         """All nine taps, in steps that shrink by the round. A very negative tap leaves flat patches to get stuck in."""
         settings = self._settings
         if turn > 1 and settings.searched_worlds:
-            self._hard = np.append(self._hard, self._failures(champion, turn))
+            seeds = self._seeds(settings.searched_worlds, _SEARCHED, turn)
+            failed = seeds[self._game.ages(champion, seeds, self._compute)[0] == 0]
+            self._hard = np.append(self._hard, failed[:_HARD_EACH_ROUND])
         seed, lowest = self._config.stream(_FILTER, turn), np.float32(settings.lowest_tap)
         strategy = settings.filter_search.begin(champion[-_TAPS:], settings.filter_step / turn, seed)
         optimiser = Decoded(strategy, lambda taps: _with_part(champion, slice(-_TAPS, None), np.maximum(taps, lowest)))
         return self._stage(
             f"filter-{turn}", optimiser, settings.filter_generations, settings.filter_worlds, _FILTER, turn
         )
-
-    def _failures(self, champion: Floats, turn: int) -> NDArray[np.uint64]:
-        seeds, failed = self._seeds(self._settings.searched_worlds, _SEARCHED, turn), np.zeros(0, np.uint64)
-        for some in np.split(seeds, range(_SEARCHED_AT_ONCE, len(seeds), _SEARCHED_AT_ONCE)):
-            if len(failed) < _HARD_EACH_ROUND:
-                failed = np.append(failed, some[self._game.ages(champion, some, self._compute)[0] == 0])
-        return failed[:_HARD_EACH_ROUND]
 
     def _stage(self, name: str, optimiser: Decoded, generations: int, worlds: int, stream: int, turn: int) -> Stage:
         settings = self._settings
