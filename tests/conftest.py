@@ -62,6 +62,12 @@ def on_each_isa():
     return call
 
 
+@pytest.fixture
+def short_river_test(monkeypatch):
+    """The robustness test at the end of a river run takes longer than a small run itself."""
+    monkeypatch.setattr(river.task, "robustness_seeds", lambda: river.game.robustness_seeds(4))
+
+
 class Result(NamedTuple):
     status: int
     out: str

@@ -221,14 +221,13 @@ SMALL_RACE = {
 SMALL_RIVER = {"recipe": "paper", "strategy": "s-sm", "rules": {"width": 1}}
 
 
-def test_runs_share_launches_and_keep_the_cpus_bits(scale, monkeypatch):
+def test_runs_share_launches_and_keep_the_cpus_bits(scale, monkeypatch, short_river_test):
     each = [
         {"task": "race", "generations": 2, **SMALL_RACE},
         {"task": "race", "generations": 3, "track": "test-2", **SMALL_RACE},
         {"task": "river", "generations": 2, "search": {"population": 4, "elites": 1}, **SMALL_RIVER},
         {"task": "river", "generations": 2, "search": {"population": 7, "elites": 1}, **SMALL_RIVER},
     ]
-    monkeypatch.setattr(river.task, "robustness_seeds", lambda: river.game.robustness_seeds(2))
     grids, compiled = collections.defaultdict(list), cuda._compiled
 
     def watched(module):

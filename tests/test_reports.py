@@ -92,6 +92,9 @@ def test_reproduce_does_only_what_is_missing(pyulerl_, monkeypatch, task):
     small = SMALL_RACE | {"generations": 2} if task is race else {"generations": 3, "refine": {"rounds": 0}}
     for recipe, settings in task.task.RECIPES.items():
         monkeypatch.setitem(task.task.RECIPES, recipe, pyulerl.base.settings.merged(settings, small))
+    monkeypatch.setattr("pyulerl.race.reproduction._OTHER_TRACKS", range(1, 3))
+    monkeypatch.setattr("pyulerl.race.reproduction._TEST_TRIALS", 2)
+    monkeypatch.setattr("pyulerl.river.reproduction._WORLDS_ELSEWHERE", 20)
     name = task.__name__.rpartition(".")[2]
     assert pyulerl_("reproduce", name, "--runs", 1).status == 0
     first = {file: content for file, content in contents(Path()).items() if "seed-101" in file.parts}

@@ -65,6 +65,7 @@ def test_a_finished_run_can_be_carried_further_after_a_move(train):
 
 
 @each_kind
+@pytest.mark.usefixtures("short_river_test")
 def test_a_failure_at_any_write_leaves_a_run_that_resumes(train, monkeypatch):
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     writes, fail_at = 0, None
@@ -126,11 +127,11 @@ def test_kills_and_ctrl_c_change_nothing(runs):
     assert process.returncode == 130
 
     for delay in 0.3, 0.6:
-        process = spawn("resume", "my run", "--generations", 250, "--threads", 2)
+        process = spawn("resume", "my run", "--generations", 120, "--threads", 2)
         time.sleep(delay)
         process.kill()
         process.communicate(timeout=20)  # workers share this pipe, so they have gone too
-    resumed, straight = pyulerl.resume("my run", generations=250), KINDS["race"](generations=250, runs=runs)
+    resumed, straight = pyulerl.resume("my run", generations=120), KINDS["race"](generations=120, runs=runs)
     assert all(map(same_run, resumed, straight)) if runs else same_run(resumed, straight)
 
 
