@@ -6,6 +6,7 @@ import ctypes
 import functools
 import os
 import subprocess
+import threading
 import types
 from pathlib import Path
 
@@ -14,14 +15,14 @@ import pytest
 
 import pyulerl
 from pyulerl import MPCNN, InputError, race, river
-from pyulerl.base import cuda
+from pyulerl.base import cuda, gathering
 from pyulerl.base.hardware import Compute
 from pyulerl.cuda.race import module_for
 from pyulerl.race.driver import agent_for
 from pyulerl.runs import pool
 from pyulerl.simulators.builtin import BuiltInSimulator
 from pyulerl.simulators.trials import Rules, Starts
-from tests.conftest import same_bits, same_run, untrained
+from tests.conftest import same_bits, same_run, untrained, wait_for
 from tests.test_river import mutants
 from tests.test_trials import DESIGNS, TRACK, drivers, genomes_of
 
@@ -74,13 +75,24 @@ class FakeCupy(types.SimpleNamespace):
         stream = types.SimpleNamespace(synchronize=lambda: self.events.append(("wait", self.card)))
         library = types.SimpleNamespace(runtime=runtime, Device=self.on, get_current_stream=lambda: stream)
         arrays = {name: getattr(np, name) for name in ("asarray", "empty", "empty_like", "zeros")}
-        super().__init__(**arrays, asnumpy=np.array, from_dlpack=np.asarray, cuda=library, card=0, events=[])
+        super().__init__(**arrays, asnumpy=np.array, from_dlpack=np.asarray, cuda=library, events=[])
+        self._thread = threading.local()
 
-    @contextlib.contextmanager
+    @property
+    def card(self):
+        """As in CUDA, each thread begins on card 0."""
+        return getattr(self._thread, "card", 0)
+
     def on(self, card):
-        before, self.card = self.card, card
-        yield
-        self.card = before
+        @contextlib.contextmanager
+        def within():
+            before, self._thread.card = self.card, card
+            yield
+            self._thread.card = before
+
+        device = within()
+        device.use = lambda: setattr(self._thread, "card", card)
+        return device
 
 
 class OnCard:
@@ -244,6 +256,21 @@ def test_runs_share_launches_and_keep_the_cpus_bits(scale, monkeypatch, short_ri
     assert grids["run_trials"][:3] == [(4, 2), (4, 2), (4, 1)] and grids["play_worlds"][:2] == [(35, 2)] * 2
     for seed, settings in enumerate(each):
         assert same_run(pyulerl.load(f"gpu-{seed}"), pyulerl.train(seed=seed, **settings))
+
+
+@pytest.mark.parametrize("cupy", [[(8, 0), (9, 0)]], indirect=True)
+def test_a_run_that_ends_launches_for_the_others_on_their_card(cupy, monkeypatch):
+    def advance(is_short, *_):
+        if is_short:
+            wait_for(lambda: gathering.CURRENT.get()._requests)
+        else:
+            cuda.launch(("race", ()), "run_trials", 1, 1)
+        yield from ()
+
+    monkeypatch.setattr(pool, "advance", advance)
+    monkeypatch.setattr(cuda, "launch_together", lambda requests: cupy.events.append((len(requests), cupy.card)))
+    list(pool._Trainer(Compute(1, "cuda"), 1).train([(0, True, None), (1, False, None)], False))
+    assert cupy.events == [(1, 1)]
 
 
 def test_a_failed_launch_ends_all_the_runs_that_share_it(cupy, monkeypatch):

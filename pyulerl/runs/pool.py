@@ -51,10 +51,10 @@ class _Trainer:
             return
         gathering, told = Gathering(len(group), cuda.launch_together), queue.SimpleQueue[News | BaseException]()
 
-        def attend(*member: Any) -> None:
+        def attend(job: int, run: Run[Any], generations: int | None) -> None:
             try:
                 with gathering.attending():
-                    for news in self._news(*member, every_step=every_step):  # type: ignore[misc]
+                    for news in self._news(job, run, generations, every_step):
                         told.put(news)
             except BaseException as error:
                 told.put(error)
@@ -73,12 +73,13 @@ class _Trainer:
 
     def _news(self, job: int, run: Run[Any], generations: int | None, every_step: bool) -> Iterator[News]:
         steps, reported = list[Step](), 0.0
-        with contextlib.nullcontext() if self._card is None else cuda.cupy().cuda.Device(self._card):
-            for step in advance(run, generations, self._compute):
-                steps = [*steps, step] if every_step else [step]
-                if time.perf_counter() - reported > _REPORT_SECONDS:
-                    yield News(job, steps, False)
-                    steps, reported = [], time.perf_counter()
+        if self._card is not None:
+            cuda.cupy().cuda.Device(self._card).use()  # each thread has its own
+        for step in advance(run, generations, self._compute):
+            steps = [*steps, step] if every_step else [step]
+            if time.perf_counter() - reported > _REPORT_SECONDS:
+                yield News(job, steps, False)
+                steps, reported = [], time.perf_counter()
         yield News(job, steps, True)
 
 
