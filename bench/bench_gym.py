@@ -1,3 +1,4 @@
+import itertools
 import time
 
 import gymnasium
@@ -66,7 +67,7 @@ def test_our_part_of_training(record, monkeypatch, tmp_path, name, generations):
         if method != "score":
             return play(self, method, calls)
         times.append(time.perf_counter())
-        outcomes.extend(replies := play(self, method, calls))
+        outcomes.extend(itertools.chain(*(replies := play(self, method, calls))))
         times.append(time.perf_counter())
         return replies
 

@@ -128,6 +128,15 @@ class Cars:
     def moments(self) -> _Records: ...
     def outcomes(self) -> _Records: ...
 
+def step_vector_nets(
+    genomes: _Floats,
+    memory: _Floats,
+    totals: NDArray[np.float64],
+    observations: _Floats,
+    rows: NDArray[np.intp],
+    outputs: int,
+) -> _Floats: ...
+
 class Worlds:
     state: bytes
     def __init__(self, count: int, size: int, /) -> None: ...

@@ -10,7 +10,7 @@ import gymnasium
 import msgspec
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, MultiBinary
+from gymnasium.spaces import MultiBinary
 from PIL import Image
 
 import pyulerl
@@ -169,7 +169,6 @@ def test_no_worker_outlives_the_command(stop):
     ("name", "message"),
     [
         ("carracing-v3", "did you mean CarRacing-v3?"),
-        ("CartPole-v1", "AddRenderObservation"),
         ("nowhere:Mine-v0", "No module named 'nowhere'"),
         ("Hopper-v5", "pip install"),
     ],
@@ -186,7 +185,6 @@ def test_what_the_method_cannot_use_is_named():
 
     for env, message in [
         (with_space(action_space=MultiBinary(3)), "TransformAction"),
-        (with_space(observation_space=Box(0, 255, (84,), np.uint8)), "not a picture"),
         (gymnasium.make("CartPole-v1"), "or a function that makes the environment"),
     ]:
         with pytest.raises(InputError, match=message):

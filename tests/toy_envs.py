@@ -6,7 +6,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Text, Tuple
 
 if "TOY_IMPORTED" in os.environ:
     Path(os.environ["TOY_IMPORTED"]).touch()
@@ -51,3 +51,37 @@ class Lamp(gymnasium.Env):
 
 
 gymnasium.register("Lamp-v0", Lamp, max_episode_steps=20, disable_env_checker=True)
+
+
+class Echo(gymnasium.Env):
+    """It shows a choice, among other things, and pays for an action that repeats it. Episodes differ in length."""
+
+    def __init__(self, taken="discrete"):
+        far = Box(1e4, 1e4 + 10, (2, 1), np.float64)
+        self.observation_space = Dict(asked=Discrete(2, start=3), other=Tuple([far, MultiBinary(2)]), words=Text(5))
+        self.action_space = {
+            "discrete": Discrete(3, start=-1),
+            "several": MultiDiscrete([[3, 2]], start=[[-1, 4]]),
+            "switches": MultiBinary([1, 2]),
+            "box": Box(np.float32([-2, -np.inf]), np.float32([2, 7])),
+            "whole": Box(-3, 3, (1,), np.int8),
+            "dict": Dict(one=Discrete(2)),
+        }[taken]
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self._left = self.np_random.integers(8, 13)
+        return self._show(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action), action
+        right, self._left = (np.ravel(action)[0] > 0) == (self._asked == 4), self._left - 1
+        return self._show(), 0.0 if right else -1.0, bool(self._left == 0), False, {}
+
+    def _show(self):
+        self._asked, rng = int(self.np_random.integers(3, 5)), self.np_random
+        other = rng.uniform(1e4, 1e4 + 10, (2, 1)), rng.integers(2, size=2, dtype=np.int8)
+        return {"asked": self._asked, "other": other, "words": "hello"}
+
+
+gymnasium.register("Echo-v0", Echo)

@@ -25,6 +25,7 @@ void bind_nets(py::module_& module);
 void bind_policies(py::module_& module);
 void bind_race(py::module_& module);
 void bind_river(py::module_& module);
+void bind_vector_nets(py::module_& module);
 void bind_worlds(py::module_& module);
 void bind_torcs(py::module_& module);
 

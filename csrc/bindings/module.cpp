@@ -51,6 +51,7 @@ PYBIND11_MODULE(_core, module) {
   bind_race(module);
   bind_river(module);
   bind_policies(module);
+  bind_vector_nets(module);
   bind_cars(module);
   bind_worlds(module);
   bind_torcs(module);

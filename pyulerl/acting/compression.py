@@ -84,8 +84,8 @@ class CompressorSearch:
         return champions.genomes[-1]
 
 
-def with_compressor(controllers: Floats, compressor: Floats) -> Floats:
-    return np.hstack([controllers, np.broadcast_to(compressor, (len(controllers), len(compressor)))])
+def followed_by(genomes: Floats, part: Floats) -> Floats:
+    return np.hstack([genomes, np.broadcast_to(part, (len(genomes), len(part)))])
 
 
 class Interleaved(Decoded):
@@ -98,7 +98,7 @@ class Interleaved(Decoded):
     def __init__(
         self, controllers: Resumable, compressor: Floats, every: int, improve: Callable[[Floats, int], Floats]
     ) -> None:
-        super().__init__(controllers, lambda genomes: with_compressor(genomes, self._compressor))
+        super().__init__(controllers, lambda genomes: followed_by(genomes, self._compressor))
         self._compressor, self._every, self._improve, self._generation = compressor, every, improve, 0
 
     def tell(self, fitness: ArrayLike) -> None:

@@ -10,9 +10,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pyulerl.acting.compression import CompressorSearch, Interleaved, scored_by, with_compressor
+from pyulerl.acting.compression import CompressorSearch, Interleaved, followed_by, scored_by
 from pyulerl.acting.config import LAST, ActingConfig, StartFrom
 from pyulerl.acting.genomes import ActingConfigType, GenomeParts, parts_before
+from pyulerl.acting.statistics import WithStatistics
 from pyulerl.base.checks import Floats, Frames
 from pyulerl.base.errors import InputError
 from pyulerl.base.hardware import Compute
@@ -26,6 +27,7 @@ from pyulerl.simulators.rollout import Agent, Measures
 
 _COMPRESSOR_STREAM = 1
 VALIDATION = 0
+TOTALS = "totals"
 
 
 class Objective(ABC):
@@ -43,7 +45,10 @@ class Objective(ABC):
 
     @abstractmethod
     def measures(self, stage: str, genomes: Floats, generation: int) -> Measures:
-        """Each (N,), with the task's own "fitness" among them. The generation VALIDATION is a longer, fixed test."""
+        """Each (N,), with the task's own "fitness" among them. The generation VALIDATION is a longer, fixed test.
+
+        For an agent with statistics there are also the TOTALS of all the episodes.
+        """
 
     @abstractmethod
     def is_noisy(self, stage: str) -> bool: ...
@@ -61,12 +66,13 @@ def _compressor_search(config: ActingConfig, agent: Agent, compute: Compute) -> 
 
 def _optimiser(config: ActingConfig, name: str, agent: Agent, start: GenomeParts, stream: Any) -> Resumable:
     settings = config.stages[name]
-    mean, step = start.controller if len(start.controller) else agent.mean, settings.initial_range * agent.step
+    first = start.controller if len(start.controller) else np.append(agent.mean, agent.statistics)
+    (mean, statistics), step = np.split(first, [len(agent.step)]), settings.initial_range * agent.step
     if settings.joint:
         ranges = _compressor_search(config, agent, Compute(1)).ranges
         mean, step = np.append(mean, start.compressor), np.append(step, settings.compressor_step * ranges)
     optimiser: Resumable = settings.begin(mean, step, stream)
-    return optimiser
+    return WithStatistics(optimiser, agent, statistics) if len(statistics) else optimiser
 
 
 def _stage(config: ActingConfig, name: str, objective: Objective, start: GenomeParts, compute: Compute) -> Stage:
@@ -74,8 +80,11 @@ def _stage(config: ActingConfig, name: str, objective: Objective, start: GenomeP
     optimiser = _optimiser(config, name, agent, start, objective.search_stream(name))
 
     def fitness(genomes: Floats, generation: int = VALIDATION) -> NDArray[Any]:
-        whole = genomes if settings.moves_compressor else with_compressor(genomes, start.compressor)
+        whole = genomes if settings.moves_compressor else followed_by(genomes, start.compressor)
         measures = objective.measures(name, whole, generation)
+        totals = measures.pop(TOTALS, None)
+        if isinstance(optimiser, WithStatistics) and totals is not None and generation != VALIDATION:
+            optimiser.totals = totals
         return scored_by(settings.fitness, measures, len(genomes)) if settings.fitness else measures["fitness"]
 
     def improve(ranked: Floats, generation: int) -> Floats:
@@ -94,10 +103,12 @@ class ActingTask(Task[ActingConfigType, RunType], ABC):
 
     Attributes:
         agent_settings: the keys that `start_from` takes over from a run, since its weights depend on them.
+        keeps_statistics: whether its objective gives TOTALS.
     """
 
     name: ClassVar[str]
     agent_settings: ClassVar[tuple[str, ...]]
+    keeps_statistics: ClassVar[bool] = False
     main_stage = LAST
 
     @abstractmethod
@@ -127,7 +138,10 @@ class ActingTask(Task[ActingConfigType, RunType], ABC):
 
     def check_with(self, config: ActingConfigType, agent: Agent) -> None:
         """Refuses now what would otherwise fail only when its stage begins."""
-        sizes = {"controller": len(agent.step), "compressor": agent.size - len(agent.step)}
+        if len(agent.statistics) and not self.keeps_statistics:
+            raise InputError(f"the agent {agent.name} has statistics, which the task {self.name} does not keep")
+        controller = len(agent.step) + len(agent.statistics)
+        sizes = {"controller": controller, "compressor": agent.size - controller}
         for name in StartFrom.__struct_fields__:
             if (given := len(getattr(config.start_from, name))) not in (0, sizes[name]):
                 raise InputError(f"start_from has a {name} of {given:,} weights, and this agent's has {sizes[name]:,}")

@@ -15,6 +15,14 @@ class PartError(InputError):
     """A mistake in a user's own agent, optimiser, objective or task. What that code raised is its `__cause__`."""
 
 
+class Unsuited(InputError):
+    """A setting does not suit what a task has found out. Unless the user chose it, `instead` takes its place."""
+
+    def __init__(self, message: str, instead: dict[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.instead = instead or {}
+
+
 class Blame:
     """In a `with` block around a user's code and the checks of what it returns, puts the part's name to an error."""
 

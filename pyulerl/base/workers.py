@@ -102,6 +102,9 @@ class Workers:
         self._children: list[_Child] = []
         self._busy: dict[Any, tuple[_Child, int]] = {}
 
+    def __len__(self) -> int:
+        return len(self._makers)
+
     def map(self, method: str, calls: Iterable[tuple[Any, ...]]) -> list[Any]:
         replies = {index: reply for index, is_result, reply in self.stream(method, calls) if is_result}
         return [replies[index] for index in range(len(replies))]

@@ -10,14 +10,16 @@ from typer import Argument, Option
 
 from pyulerl.cli import options
 
-app = typer.Typer(help="The race's method, on a Gymnasium environment of your choice.")
+app = typer.Typer(help="Evolve an agent for a Gymnasium environment of your choice.")
 
 
 @app.command()
 def train(
-    env: Annotated[str, Argument(metavar="ENV_ID", help="Such as CarRacing-v3, ALE/Pong-v5 or my_module:Mine-v0.")],
+    env: Annotated[str, Argument(metavar="ENV_ID", help="Such as CartPole-v1, ALE/Pong-v5 or my_module:Mine-v0.")],
     recipe: Annotated[str | None, Option(metavar="best|paper", help="A named set of settings.")] = None,
-    agent: Annotated[str | None, Option(metavar="cnn-rnn|MODULE:NAME", help="What acts.")] = None,
+    agent: Annotated[
+        str | None, Option(metavar="NAME", help="cnn-rnn for pictures, else vector-rnn; or MODULE:NAME.")
+    ] = None,
     start_from: Annotated[Path | None, Option(metavar="RUN", help="Begin with that run's champion.")] = None,
     plane: Annotated[str | None, Option(metavar="grey|saturation", help="What a colour frame is reduced to.")] = None,
     generations: options.Generations = None,

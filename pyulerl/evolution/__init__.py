@@ -5,6 +5,7 @@ from pyulerl.evolution.optimiser import Optimiser
 from pyulerl.evolution.optimisers.cma_es import CMAES
 from pyulerl.evolution.optimisers.cosyne import CoSyNE
 from pyulerl.evolution.optimisers.ga import SimpleGA
+from pyulerl.evolution.optimisers.paired_es import PairedES
 from pyulerl.evolution.search import Search
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "CoSyNE",
     "Generation",
     "Optimiser",
+    "PairedES",
     "Search",
     "SimpleGA",
     "Stage",

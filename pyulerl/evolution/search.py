@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
+from pyulerl.base import checks
 from pyulerl.base.parts import OptimiserName, asked_for, required_keywords
 from pyulerl.base.settings import Idle, Population, Probability, Scale, Settings
 from pyulerl.evolution.optimiser import Resumable, StreamSeed
@@ -46,6 +47,12 @@ class Search(Settings, frozen=True, kw_only=True):
                 asked_for(make, dict.fromkeys(("scatter", *self.__struct_fields__)))
         else:
             self.begin(0.0, step, np.random.SeedSequence(0))
+
+    @property
+    def compared(self) -> int:
+        """If not 0, the optimiser compares only within groups of so many, and each may have other trials."""
+        with self.optimiser.blame:
+            return checks.whole("compared", getattr(self.optimiser.load(), "compared", 0), 0, 10_000)
 
     def takes(self, setting: str) -> bool:
         make = self.optimiser.load()

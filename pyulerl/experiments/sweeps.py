@@ -60,8 +60,7 @@ def _plan(request: Request) -> tuple[int, list[tuple[Values, Any]]]:
     for values in itertools.product(*axes.values()):
         cell = dict(zip(map(".".join, axes), values, strict=True))
         varied = merged(*(tidy(nested(path, value), request.task.config_type) for path, value in cell.items()))
-        config, asked = request.plan(varied, request.beside)
-        config = request.completed(config)
+        config, asked = request.settle(varied, request.beside)
         # A value that is varied must act in every cell, or some would be the same runs. The others must act in one.
         refuse(idle_among(config, [path for path, _ in leaves(varied)]))
         idle_in_each.append(idle_among(config, asked))

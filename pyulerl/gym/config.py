@@ -137,3 +137,14 @@ RECIPES: dict[str, Values] = {
     },
     "paper": {},
 }
+BEST_ON_NUMBERS: Values = {
+    "generations": 150,
+    "networks": {"hidden": 8},
+    "controller": {
+        "optimiser": "paired-es",
+        "population": 32,
+        "initial_range": 0.3,
+        "validate_every": 15,
+        "judged_episodes": 32,
+    },
+}

@@ -1,15 +1,23 @@
 """Copies of a run's environment, each in a worker process. This process never imports the environment."""
 
 import functools
+import math
+import pickle
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from pyulerl.base.checks import Floats
 from pyulerl.base.errors import InputError
 from pyulerl.base.parts import resolve
 from pyulerl.base.workers import Workers
-from pyulerl.gym.config import GymConfig
+from pyulerl.gym.config import EpisodeLimits, GymConfig
 from pyulerl.simulators.rollout import Agent
 
 RECORDED_SIDE = 320
+_SIDE_BY_SIDE = 16
 
 
 class Outcome(NamedTuple):
@@ -19,6 +27,7 @@ class Outcome(NamedTuple):
     steps: int
     ending: str
     env_seconds: float
+    totals: NDArray[np.float64]
 
 
 def _host(config: GymConfig, is_new: bool) -> Any:
@@ -38,12 +47,26 @@ def copies(config: GymConfig, count: int, *, is_new: bool = False) -> Workers:
 
 
 def agent_of(config: GymConfig, workers: Workers | None = None) -> Agent:
-    """Only a user's agent needs the environment, for its spaces."""
+    """Only an agent that takes the spaces needs the environment."""
 
     def spaces(_: str) -> Any:
         if workers:
-            return workers.map("gymnasium_spaces", [()])[0]
+            return pickle.loads(workers.map("pickled_spaces", [()])[0])
         with copies(config, 1) as own:
-            return own.map("gymnasium_spaces", [()])[0]
+            return pickle.loads(own.map("pickled_spaces", [()])[0])
 
     return Agent(config.agent, spaces, config.offered_to_agent)
+
+
+def played(
+    workers: Workers, config: GymConfig, genomes: Floats, seeds: Sequence[int], limits: EpisodeLimits
+) -> list[Outcome]:
+    """An episode for each genome and its seed.
+
+    On numbers, a call of the agent costs more than a step, so a worker plays several side by side. How many depends on
+    the workers, and only our own agents are sure to give the same bits in any batch.
+    """
+    alone = config.agent.is_users or config.spaces.axes
+    size = 1 if alone else min(math.ceil(len(seeds) / len(workers)), _SIDE_BY_SIDE)
+    calls = ((genomes[at : at + size], seeds[at : at + size], limits) for at in range(0, len(seeds), size))
+    return [outcome for some in workers.map("score", calls) for outcome in some]

@@ -3,7 +3,7 @@
 import io
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,14 @@ from gymnasium.spaces import flatten
 
 from pyulerl import _core
 from pyulerl.base.checks import Arrays, Floats, Frames
-from pyulerl.base.errors import Blame, InputError
+from pyulerl.base.errors import Blame, InputError, Unsuited
 from pyulerl.gym import options
 from pyulerl.gym.config import EpisodeLimits, GymConfig
 from pyulerl.gym.copies import RECORDED_SIDE, Outcome
 from pyulerl.networks.adapters import Spaces
+from pyulerl.networks.flattening import Inputs, holds_numbers
 from pyulerl.simulators import environments
-from pyulerl.simulators.gym_episode import GymEpisode
+from pyulerl.simulators.gym_episode import GymEpisode, GymEpisodes
 from pyulerl.simulators.rollout import Act, Agent, rollout
 
 RECORDED_STEPS, RECORDED_BYTES, RECORDED_NUMBERS = 3000, 20_000_000, 64
@@ -32,12 +33,9 @@ class Host:
     def __init__(self, config: GymConfig, is_new: bool) -> None:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         self._config, name = config, config.env
-        given, arguments = name.load() if name.is_given else None, options.arguments(config.options)
-        with _EnvBlame(name, ChildProcessError):
-            if given is None or isinstance(given, EnvSpec):
-                self._env, self._is_callers = environments.make(name, arguments, given, config.registered_by_caller)
-            else:
-                self._env, self._is_callers = given(**arguments), config.registered_by_caller
+        self._envs: list[environments.Env] = []
+        self._env, self._is_callers = self._make()
+        self._envs.append(self._env)
         if is_new:
             return
         if self._is_callers != config.registered_by_caller:
@@ -45,14 +43,18 @@ class Host:
         if environments.spaces_of(self._env, config.spaces.axes) != config.spaces:
             raise InputError(f"the spaces of {name} are no longer those that the run was trained with")
         self._adapter = config.offered_to_agent["adapter"]
-        self._agent = Agent(config.agent, lambda _: self.gymnasium_spaces(), config.offered_to_agent)
+        self._agent = Agent(config.agent, lambda _: self._spaces(), config.offered_to_agent)
 
-    def gymnasium_spaces(self) -> tuple[Any, Any]:
-        return self._env.observation_space, self._env.action_space
+    def pickled_spaces(self) -> bytes:
+        """Some hold a lambda, as MiniGrid's do."""
+        import cloudpickle
+
+        pickled: bytes = cloudpickle.dumps(self._spaces())
+        return pickled
 
     def describe(self, needs_pictures: bool) -> tuple[Spaces, bool]:
         """Its spaces, and whether its id has its meaning from the caller."""
-        name, told, (seen, taken) = self._config.env, self._config.spaces, self.gymnasium_spaces()
+        name, told, (seen, taken) = self._config.env, self._config.spaces, self._spaces()
         if told.axes and told.frame in ((), seen.shape):
             if told.axes not in (possible := environments.readings_of(self._env)):
                 raise InputError(
@@ -64,10 +66,11 @@ class Host:
                 readings = environments.likely_readings(self._env)
         spaces = environments.spaces_of(self._env, readings[0] if len(readings) == 1 else "")
         if needs_pictures and not readings:
-            raise InputError(
+            raise Unsuited(
                 f"{name} observes {environments.brief(seen)}, not a picture: a Box from 0 up, shaped (rows, columns), "
                 f"with 1, 3 or 4 channels, or stacked, of 4 to {_core.LARGEST_PICTURE:,} pixels a side. Gymnasium's "
-                "AddRenderObservation wrapper makes one, and an agent of your own takes any observation"
+                "AddRenderObservation wrapper makes one, and the agent vector-rnn takes numbers",
+                {"agent": "vector-rnn"},
             )
         if needs_pictures and len(readings) > 1:
             raise InputError(
@@ -78,15 +81,22 @@ class Host:
         if needs_pictures and not spaces.outputs:
             raise InputError(
                 f"{name} takes actions from {environments.brief(taken)}; the method needs a Discrete, or a Box of "
-                f"floats, of at most {_core.MOST_UNITS} values. Gymnasium's TransformAction wrapper can make one"
+                f"floats, of at most {_core.MOST_UNITS} values. Gymnasium's TransformAction wrapper can make one, "
+                "and the agent vector-rnn takes more kinds"
             )
         return spaces, self._is_callers
 
-    def score(self, genome: Floats, seed: int, limits: EpisodeLimits) -> Outcome:
-        episode = self._episode(seed, limits)
-        for _ in rollout(episode, self._agent.policy(genome[None]), self._agent.blame):
+    def score(self, genomes: Floats, seeds: Sequence[int], limits: EpisodeLimits) -> list[Outcome]:
+        while len(self._envs) < len(seeds):
+            self._envs.append(self._make()[0])
+        act = self._agent.policy(genomes)
+        episodes = [self._episode(seed, limits, index) for index, seed in enumerate(seeds)]
+        for _ in self._play(episodes, act):
             pass
-        return Outcome(episode.total, episode.steps, episode.ending, episode.env_seconds)
+        return [
+            Outcome(each.total, each.steps, each.ending, each.env_seconds, totals)
+            for each, totals in zip(episodes, self._agent.totals(act, len(seeds)), strict=True)
+        ]
 
     def collect(self, genome: Floats | None, seed: int, count: int) -> Frames:
         """Up to `count` planes from random moments of an episode; without a `genome`, of one of random actions."""
@@ -100,7 +110,7 @@ class Host:
                 kept[slot] = self._adapter.plane(observations[0])
             return act(observations, rows)
 
-        for _ in rollout(self._episode(seed, self._config.episode), watched, self._agent.blame):
+        for _ in self._play([self._episode(seed, self._config.episode)], watched):
             pass
         return np.stack(kept)
 
@@ -111,6 +121,7 @@ class Host:
             self._agent.policy(genome[None]),
             self._config.spaces,
         )
+        inputs = Inputs(self._env.observation_space) if holds_numbers(self._env.observation_space) else None
         files, size, columns = list[bytes](), 0, dict[str, list[Any]](reward=[], outputs=[], observation=[])
 
         def watched(observations: Any, rows: Any) -> Any:
@@ -119,13 +130,11 @@ class Host:
                 files.extend(
                     [_png(spaces.picture_of(observations[0])[..., :3]), _png(self._adapter.plane(observations[0]))]
                 )
-            elif self._env.observation_space.is_np_flattenable:
-                columns["observation"].append(
-                    np.array(flatten(self._env.observation_space, episode.observation))[:RECORDED_NUMBERS]
-                )
+            elif inputs:
+                columns["observation"].append(inputs.of(observations, 1)[0, :RECORDED_NUMBERS].copy())
             return act(observations, rows)
 
-        for _ in itertools.islice(rollout(episode, watched, self._agent.blame), RECORDED_STEPS):
+        for _ in itertools.islice(self._play([episode], watched), RECORDED_STEPS):
             columns["reward"].append(episode.reward)
             columns["outputs"].append(act.outputs[0] if self._agent.architecture else self._as_numbers(episode.action))  # type: ignore[attr-defined]
             if (size := size + sum(map(len, files[-2:]))) > RECORDED_BYTES:
@@ -137,7 +146,26 @@ class Host:
         return {name: np.array(rows) for name, rows in columns.items() if rows} | (pictures if files else {})
 
     def close(self) -> None:
-        self._env.close()
+        for env in self._envs:
+            env.close()
+
+    def _make(self) -> tuple[environments.Env, bool]:
+        """Also whether its id has its meaning from the caller."""
+        name, is_callers = self._config.env, self._config.registered_by_caller
+        given, arguments = name.load() if name.is_given else None, options.arguments(self._config.options)
+        with _EnvBlame(name, ChildProcessError):
+            if given is None or isinstance(given, EnvSpec):
+                return environments.make(name, arguments, given, is_callers)
+            env = given(**arguments)
+        if any(env.unwrapped is other.unwrapped for other in self._envs):
+            raise InputError(f"{name} must make a new environment each time that it is called")
+        return env, is_callers
+
+    def _spaces(self) -> tuple[Any, Any]:
+        return self._env.observation_space, self._env.action_space
+
+    def _play(self, episodes: Sequence[GymEpisode], act: Act) -> Iterator[None]:
+        return rollout(GymEpisodes(episodes, self._env), act, self._agent.blame)
 
     def _as_numbers(self, action: Any) -> Any:
         space = self._env.action_space
@@ -145,8 +173,8 @@ class Host:
             np.array(flatten(space, action), np.float32)[:RECORDED_NUMBERS] if space.is_np_flattenable else np.zeros(0)
         )
 
-    def _episode(self, seed: int, limits: EpisodeLimits) -> GymEpisode:
-        return GymEpisode(self._env, self._config.env, seed, limits.steps, limits.patience)
+    def _episode(self, seed: int, limits: EpisodeLimits, copy: int = 0) -> GymEpisode:
+        return GymEpisode(self._envs[copy], self._config.env, seed, limits.steps, limits.patience)
 
     def _random_policy(self, seed: int) -> Act:
         def outputs(rng: np.random.Generator) -> Iterator[Floats]:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyulerl.acting.config import LAST
-from pyulerl.acting.stages import VALIDATION, Objective
+from pyulerl.acting.stages import TOTALS, VALIDATION, Objective
 from pyulerl.base.checks import Floats, Frames
 from pyulerl.base.errors import InputError
 from pyulerl.base.hardware import Compute
 from pyulerl.gym.config import GymConfig
-from pyulerl.gym.copies import agent_of, copies
+from pyulerl.gym.copies import agent_of, copies, played
 from pyulerl.simulators.rollout import Measures
 
 # Training resets the environment only with seeds from this one up.
@@ -44,20 +44,20 @@ class GymObjective(Objective):
         return frames, self._stream(stage, _INTERLEAVING, generation)
 
     def measures(self, stage: str, genomes: Floats, generation: int) -> Measures:
-        """All get the same episodes, which are new in each generation."""
-        settings = self._config.stages[stage]
-        count = settings.judged_episodes if generation == VALIDATION else settings.episodes
-        seeds = self._seeds(count, stage, _EPISODES, generation)
-        outcomes = self._workers.map(
-            "score", ((genome, seed, self._config.episode) for genome in genomes for seed in seeds)
-        )
+        """Those that the optimiser compares get the same episodes, which are new in each generation."""
+        settings, is_test = self._config.stages[stage], generation == VALIDATION
+        count = settings.judged_episodes if is_test else settings.episodes
+        groups = np.arange(len(genomes)) // (len(genomes) if is_test else settings.compared or len(genomes))
+        drawn = np.reshape(self._seeds(count * (int(groups[-1]) + 1), stage, _EPISODES, generation), (-1, count))
+        seeds = drawn[groups].ravel().tolist()
+        outcomes = played(self._workers, self._config, genomes.repeat(count, axis=0), seeds, self._config.episode)
         each = {
             "reward": [outcome.reward for outcome in outcomes],
             "steps": [outcome.steps for outcome in outcomes],
             "terminated": [outcome.ending == "terminated" for outcome in outcomes],
         }
         means = {name: np.reshape(values, (-1, count)).mean(axis=1) for name, values in each.items()}
-        return {"fitness": means["reward"].copy()} | means
+        return {"fitness": means["reward"].copy(), TOTALS: np.sum([each.totals for each in outcomes], axis=0)} | means
 
     def is_noisy(self, stage: str) -> bool:
         return True

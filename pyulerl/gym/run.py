@@ -13,7 +13,7 @@ from pyulerl.base.checks import Floats, Frames
 from pyulerl.base.errors import InputError
 from pyulerl.base.hardware import Compute
 from pyulerl.gym.config import MAX_EPISODES, MAX_STEPS, EnvName, EpisodeLimits, GymConfig
-from pyulerl.gym.copies import RECORDED_SIDE, agent_of, copies
+from pyulerl.gym.copies import RECORDED_SIDE, agent_of, copies, played
 from pyulerl.gym.objective import TEST_SEEDS
 from pyulerl.networks.mpcnn import MPCNN, unit_length
 from pyulerl.runs import files
@@ -31,11 +31,11 @@ class Policy(rollout.Policy):
         if self._agent.spaces is None:
             action = self._act(np.asarray(observation)[None], rollout.ONLY_ROW)[0]
             return action if action.ndim else action.item()
-        from pyulerl.simulators.gym_episode import batch_of_one, only_action
+        from pyulerl.simulators.gym_episode import actions_in, batch_of
 
         seen, taken = self._agent.spaces
         with self._agent.blame:
-            return only_action(taken, self._act(batch_of_one(seen, observation), rollout.ONLY_ROW.copy()))
+            return actions_in(taken, self._act(batch_of(seen, [observation]), rollout.ONLY_ROW.copy()), 1)[0]
 
 
 class Recording(NamedTuple):
@@ -78,7 +78,7 @@ class GymRun(ActingRun[GymConfig]):
         genome, limits = self.genome(), EpisodeLimits(steps=checks.whole("steps", steps, 1, MAX_STEPS))
         config = self.config if env is None else msgspec.structs.replace(self.config, env=EnvName.of(env, trusted=True))
         with copies(config, Compute.of(threads).threads) as workers:
-            outcomes = workers.map("score", [(genome, each, limits) for each in seeds])
+            outcomes = played(workers, config, np.broadcast_to(genome, (count, len(genome))), seeds, limits)
         return [
             {"seed": each, "reward": outcome.reward, "steps": outcome.steps, "ending": outcome.ending}
             for each, outcome in zip(seeds, outcomes, strict=True)

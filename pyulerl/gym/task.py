@@ -16,7 +16,7 @@ from pyulerl.base.settings import Values
 from pyulerl.base.tables import number
 from pyulerl.evolution import Champions
 from pyulerl.gym import options
-from pyulerl.gym.config import RECIPES, GymConfig
+from pyulerl.gym.config import BEST_ON_NUMBERS, RECIPES, GymConfig
 from pyulerl.gym.copies import agent_of, copies
 from pyulerl.gym.objective import GymObjective
 from pyulerl.gym.run import Factory, GymRun
@@ -27,6 +27,7 @@ from pyulerl.runs.tasks import Results
 
 class GymTask(ActingTask[GymConfig, GymRun]):
     name, agent_settings = "gym", ("networks", "plane")
+    keeps_statistics = True
     recipes, config_type, run_type = RECIPES, GymConfig, GymRun
 
     def self_contained(self, table: Values, beside: Path) -> Values:
@@ -37,6 +38,8 @@ class GymTask(ActingTask[GymConfig, GymRun]):
         return super().self_contained(table, beside)
 
     def recipe(self, name: str, chosen: Values) -> Values:
+        if (name, chosen.get("agent")) == ("best", "vector-rnn"):
+            return BEST_ON_NUMBERS
         return for_agent(RECIPES[name], chosen, {})
 
     def upgraded(self, table: Values) -> Values:

@@ -10,7 +10,7 @@ import msgspec
 
 from pyulerl.base import checks
 from pyulerl.base.checks import PathLike
-from pyulerl.base.errors import InputError, one_line
+from pyulerl.base.errors import InputError, Unsuited, one_line
 from pyulerl.base.parts import TaskName, search_also
 from pyulerl.base.settings import (
     Config,
@@ -60,20 +60,29 @@ class Request:
 
     def configure(self, settings: Values) -> Any:
         """Without a seed, one is drawn."""
-        config, asked = self.plan(settings)
-        refuse(idle_among(config, asked))
-        config = self.completed(config)
+        config, asked = self.settle(settings, Path(), refuses_idle=True)
         refuse(idle_among(config, asked))  # some depend on what has now been found out
         return config
 
-    def plan(self, settings: Values, beside: Path = Path()) -> tuple[Config, list[str]]:
-        """The settings, and the paths of those that were asked for. To repeat a default is not to ask."""
+    def settle(self, settings: Values, beside: Path, *, refuses_idle: bool = False) -> tuple[Config, list[str]]:
+        """The settings, with all that the task finds out; and the paths of those that were asked for."""
+        config, asked = self._plan(settings, beside, {})
+        if refuses_idle:
+            refuse(idle_among(config, asked))
+        try:
+            return self._completed(config), asked
+        except Unsuited as error:
+            config, asked = self._plan(settings, beside, error.instead)
+        return self._completed(config), asked
+
+    def _plan(self, settings: Values, beside: Path, suggested: Values) -> tuple[Config, list[str]]:
+        """To repeat a default is not to ask."""
         task = self.task
         with self.naming_file():
             in_file = tidy(self.table, task.config_type)
             from_file = task.self_contained(in_file, self.beside)
         given = tidy(settings, task.config_type)
-        chosen = merged(from_file, task.self_contained(given, beside))
+        chosen = merged(tidy(suggested, task.config_type), from_file, task.self_contained(given, beside))
         name = checks.choice("recipe", chosen.get("recipe", next(iter(task.recipes))), task.recipes)
         fixed = {"task": self.name, "recipe": name} | self._module_folder
         defaults = values_of(convert(fixed | {"seed": secrets.randbelow(10**9)}, task.config_type))
@@ -84,7 +93,7 @@ class Request:
         usual, asked = dict(leaves(recipe)), dict(leaves(given if self._is_stored else merged(in_file, given)))
         return config, [path for path in asked if not _repeats(config, path, usual)]
 
-    def completed(self, config: Config) -> Any:
+    def _completed(self, config: Config) -> Any:
         config = self.task.completed(config)
         try:
             if tomllib.loads(as_toml(config).decode()) != msgspec.json.decode(

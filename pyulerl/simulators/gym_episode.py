@@ -1,7 +1,8 @@
-"""One episode of a Gymnasium environment, as a batch for the general rollout."""
+"""Episodes of a Gymnasium environment, as a batch for the general rollout."""
 
 import math
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -15,30 +16,33 @@ from pyulerl.base.errors import Blame, InputError
 from pyulerl.simulators.environments import brief
 
 
-def batch_of_one(space: gymnasium.Space[Any], observation: Any) -> Any:
+def batch_of(space: gymnasium.Space[Any], observations: Sequence[Any]) -> Any:
     if isinstance(space, Box):
-        return np.asarray(observation)[None]
-    empty: Any = create_empty_array(space, 1)
-    return concatenate(space, [observation], empty)
+        return np.asarray(observations[0])[None] if len(observations) == 1 else np.array(observations)
+    empty: Any = create_empty_array(space, len(observations))
+    return concatenate(space, observations, empty)
 
 
-def only_action(space: gymnasium.Space[Any], actions: Any) -> Any:
-    """From a batch of one. It is clipped to a Box, and refused if it lies outside any other space."""
+def actions_in(space: gymnasium.Space[Any], batch: Any, count: int) -> Sequence[Any]:
+    """They are clipped to a Box, and refused if they lie outside any other space."""
     if space.shape is None:
-        action = next(iterate(batch_space(space, 1), actions))
-    elif (array := checks.as_array("the actions", actions)).shape != (1, *space.shape):
-        raise InputError(f"the actions must have shape {(1, *space.shape)}, one for each row, not {array.shape}")
+        actions = list(iterate(batch_space(space, count), batch))
+    elif (array := checks.as_array("the actions", batch)).shape != (count, *space.shape):
+        raise InputError(f"the actions must have shape {(count, *space.shape)}, one for each row, not {array.shape}")
     elif isinstance(space, Box):
         if not np.isfinite(array).all():
             raise InputError("an action is NaN or infinite")
-        return np.minimum(np.maximum(array[0], space.low), space.high).astype(space.dtype, copy=False)
-    elif isinstance(space, Discrete) and (value := array.item()) in range(space.start, space.start + space.n):
-        return int(value)
+        return list(np.minimum(np.maximum(array, space.low), space.high).astype(space.dtype, copy=False))
+    elif isinstance(space, Discrete) and all(
+        map(range(space.start, space.start + space.n).__contains__, values := array.tolist())
+    ):
+        return list(map(int, values))
     else:
-        action = array[0].astype(space.dtype) if (array == array.round()).all() else array[0]
-    if action not in space:
-        raise InputError(f"the action {action!s:.80} is not in {brief(space)}")
-    return action
+        actions = list(array.astype(space.dtype) if (array == array.round()).all() else array)
+    for action in actions:
+        if action not in space:
+            raise InputError(f"the action {action!s:.80} is not in {brief(space)}")
+    return actions
 
 
 def _number_in(reward: Any) -> float:
@@ -57,26 +61,18 @@ class GymEpisode:
 
     def __init__(self, env: gymnasium.Env[Any, Any], name: str, seed: int, steps: int, patience: int) -> None:
         self._env, self._name, self._limit, self._patience = env, name, steps, patience
-        self._seen, self._taken, self._blame = env.observation_space, env.action_space, Blame(name, ChildProcessError)
+        self._blame = Blame(name, ChildProcessError)
         self.total, self.reward, self.steps, self._rewarded, self.ending = 0.0, 0.0, 0, 0, ""
         began = time.perf_counter()
         with self._blame:
             self.observation, _ = env.reset(seed=seed)
         self.env_seconds = time.perf_counter() - began
 
-    def __len__(self) -> int:
-        return 1
-
-    def observe(self, rows: Rows) -> Any:
-        return batch_of_one(self._seen, self.observation)
-
-    def checked(self, actions: Any, count: int) -> Any:
-        return only_action(self._taken, actions)
-
-    def step(self, rows: Rows, actions: Any) -> Rows:
-        self.action, began = actions, time.perf_counter()
+    def step(self, action: Any) -> bool:
+        """Whether it goes on."""
+        self.action, began = action, time.perf_counter()
         with self._blame:
-            self.observation, paid, terminated, truncated, _ = self._env.step(actions)
+            self.observation, paid, terminated, truncated, _ = self._env.step(action)
         self.env_seconds += time.perf_counter() - began
         if not math.isfinite(reward := paid if type(paid) is float else _number_in(paid)):
             raise ChildProcessError(f"{self._name} gave a reward of {paid!s:.80}")
@@ -88,4 +84,24 @@ class GymEpisode:
             self.ending = "step limit"
         elif 0 < self._patience <= self.steps - self._rewarded:
             self.ending = "no progress"
-        return rows[:0] if self.ending else rows
+        return not self.ending
+
+
+class GymEpisodes:
+    """Side by side, each in a copy of `env`."""
+
+    def __init__(self, episodes: Sequence[GymEpisode], env: gymnasium.Env[Any, Any]) -> None:
+        self._episodes, self._seen, self._taken = episodes, env.observation_space, env.action_space
+
+    def __len__(self) -> int:
+        return len(self._episodes)
+
+    def observe(self, rows: Rows) -> Any:
+        return batch_of(self._seen, [self._episodes[row].observation for row in rows.tolist()])
+
+    def checked(self, actions: Any, count: int) -> Any:
+        return actions_in(self._taken, actions, count)
+
+    def step(self, rows: Rows, actions: Any) -> Rows:
+        going = [self._episodes[row].step(action) for row, action in zip(rows.tolist(), actions, strict=True)]
+        return rows if all(going) else rows[going]

@@ -48,7 +48,8 @@ class Agent:
     """An agent, built in or a user's, as the engine uses it.
 
     Attributes:
-        step, mean: of the genes that it evolves by acting. A whole genome is those and then its compressor, if any.
+        step, mean: of the genes that it evolves by acting. A whole genome is those, its statistics and its compressor.
+        statistics: the first values of what it learns by counting, if anything.
         architecture: of its native networks, if it has a compressor.
         at_once: the most episodes that it can play side by side.
     """
@@ -73,8 +74,10 @@ class Agent:
             self.mean = checks.floats(
                 "mean", np.full(len(step), mean) if np.isscalar(mean) else mean, (len(step),), batch=False
             )
+            statistics = np.ravel(getattr(inner, "statistics", ()) if hasattr(inner, "updated") else ())
+            self.statistics = checks.floats("statistics", statistics, statistics.shape, batch=False)
         self.architecture: Any = None if name.is_users else getattr(inner, "architecture", None)
-        self.size = len(step) + (self.architecture.compressor_size if self.architecture else 0)
+        self.size = len(step) + len(statistics) + (self.architecture.compressor_size if self.architecture else 0)
 
     def policy(self, genomes: Floats) -> Act:
         with self.blame:
@@ -82,6 +85,16 @@ class Agent:
             if not callable(act):
                 raise InputError(f"policy must return a function act(observations, rows), not {act!r:.80}")
         return act
+
+    def totals(self, act: Any, count: int) -> NDArray[np.float64]:
+        """What a policy has counted in each of its episodes."""
+        with self.blame:
+            return np.array(act.totals, float).reshape(count, -1) if len(self.statistics) else np.zeros((count, 0))
+
+    def updated(self, statistics: Floats, totals: NDArray[np.float64]) -> Floats:
+        with self.blame:
+            found = self._inner.updated(statistics.copy(), totals)
+            return checks.floats("updated()", found, statistics.shape, batch=False).copy()
 
     def networks(self, genomes: Floats) -> Any:
         """For the fused kernels, or None where they do not know this agent."""
