@@ -79,5 +79,5 @@ def test_paper_run(record, tmp_path):
 def test_set(measure, tmp_path, device, runs):
     """A tenth of each run's length, and on the CPU one run for each core."""
     outs = iter(("compiles", "timed"))
-    settings = {"runs": runs, "generations": 135, "seed": 101, "device": device}
+    settings = {"runs": runs, "generations": 150, "seed": 101, "device": device}
     measure(f"{device} set", lambda: race.train(out=tmp_path / next(outs), **settings), runs, rounds=1)

@@ -115,7 +115,15 @@ def test_a_refined_animats_learning_curve_ends_at_the_top_score():
 
 
 @pytest.mark.parametrize(
-    ("value", "text"), [(0.998, "0.998"), (0.999_97, "0.99997"), (99.9993, "99.9993"), (1244.4, "1,244"), (1.0, "1")]
+    ("value", "text"),
+    [
+        (0.998, "0.998"),
+        (0.999_97, "0.99997"),
+        (99.9993, "99.9993"),
+        (1244.4, "1,244"),
+        (1.0, "1"),
+        (100 - 1.5e-14, "100"),
+    ],
 )
 def test_a_table_keeps_the_digits_that_matter(value, text):
     assert Table("", ["x"], [[value]]).texts() == [[text]]

@@ -10,6 +10,7 @@ def number(value: float) -> str:
     """Four digits, and more wherever a share just short of 1 or 100 would look whole."""
     if not math.isfinite(value) or abs(value) >= 1000:
         return f"{value:,.0f}" if abs(value) < 1e15 else f"{value:.4g}"
+    value = float(f"{value:.13g}")  # or the rounding in a sum would show as such a share
     whole = 1 if value < 1 else 100
     digits = max(4, 1 - math.floor(math.log10(1 - value / whole))) if 0 < value < whole else 4
     return f"{value:,.{digits}g}"

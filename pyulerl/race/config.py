@@ -115,7 +115,7 @@ _BEST_STAGE: Values = {
     "pitch_spread": 0.001,
     "validate_every": 15,
 }
-_BEST_GENERATIONS = 1350
+_BEST_GENERATIONS = 1500
 
 RECIPES: dict[str, Values] = {
     "best": {
