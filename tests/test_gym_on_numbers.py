@@ -65,6 +65,11 @@ def test_workers_and_stops_change_nothing_and_the_statistics_are_the_champions()
     assert same_bits(started.champion[-13:], whole.champion[-13:])
 
 
+def test_validation_adds_nothing_to_the_statistics():
+    short, long = (train(controller={"judged_episodes": count}).log["mean"] for count in (1, 9))
+    assert same_bits(short, long)
+
+
 @pytest.mark.parametrize(("optimiser", "different"), [("paired-es", 6), ("cma-es", 1)])
 def test_candidates_share_an_episode_with_those_that_they_are_compared_with(monkeypatch, optimiser, different):
     calls, played = [], objective.played
