@@ -46,12 +46,12 @@ class GymObjective(Objective):
     def measures(self, stage: str, genomes: Floats, generation: int) -> Measures:
         """Those that the optimiser compares get the same episodes, which are new in each generation."""
         settings, is_test = self._config.stages[stage], generation == VALIDATION
-        count = settings.judged_episodes if is_test else settings.episodes
+        count: int = settings.judged_episodes if is_test else settings.episodes
         groups = np.arange(len(genomes)) // (len(genomes) if is_test else settings.compared or len(genomes))
-        drawn = np.reshape(self._seeds(count * (int(groups[-1]) + 1), stage, _EPISODES, generation), (-1, count))
-        seeds = drawn[groups].ravel().tolist()
+        drawn = np.array(self._seeds(count * (int(groups[-1]) + 1), stage, _EPISODES, generation))
+        seeds = drawn.reshape(-1, count)[groups].ravel().tolist()
         outcomes = played(self._workers, self._config, genomes.repeat(count, axis=0), seeds, self._config.episode)
-        each = {
+        each: dict[str, Sequence[float]] = {
             "reward": [outcome.reward for outcome in outcomes],
             "steps": [outcome.steps for outcome in outcomes],
             "terminated": [outcome.ending == "terminated" for outcome in outcomes],
