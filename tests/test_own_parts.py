@@ -105,7 +105,7 @@ def test_the_command_shows_the_users_own_traceback(pyulerl_, runs):
     [
         ("--agent nowhere:Mine", "there is no module nowhere"),
         ("--agent tests.own_parts:Nobody", "tests.own_parts has no Nobody"),
-        ("--agent linear", "must be one of cnn-rnn, sensor-rnn, or MODULE:NAME"),
+        ("--agent linear", "must be one of cnn-rnn, sensor-rnn, vector-rnn, or MODULE:NAME"),
         ("--set controller.fitness=tests.own_parts:np", "is not a function"),
         ("--set driver.hiden=8", "the nearest known is 'driver.hidden'"),
         ("--set driver.hidden", "KEY=VALUE"),
