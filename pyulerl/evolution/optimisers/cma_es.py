@@ -127,10 +127,7 @@ class CMAES(PopulationOptimiser):
             rank_one, rank_mu = np.square(self._p_c), self._weights @ np.square(steps)
         else:
             rank_one, rank_mu = np.outer(self._p_c, self._p_c), (steps.T * self._weights) @ steps
-        # (47), in place, since to get memory for a large matrix takes longer than to fill it.
-        self._covariance *= kept
-        self._covariance += np.multiply(rank_one, self._c_1, out=rank_one)
-        self._covariance += np.multiply(rank_mu, self._c_mu, out=rank_mu)
+        self._covariance = kept * self._covariance + self._c_1 * rank_one + self._c_mu * rank_mu  # (47)
         if self._diagonal:
             self._covariance = self._covariance.clip(_TINY, _HUGE)
             self._root = np.sqrt(self._covariance)
