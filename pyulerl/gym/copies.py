@@ -1,5 +1,6 @@
 """Copies of a run's environment, each in a worker process. This process never imports the environment."""
 
+import contextlib
 import functools
 import math
 import pickle
@@ -50,16 +51,14 @@ def agent_of(config: GymConfig, workers: Workers | None = None) -> Agent:
     """Only an agent that takes the spaces needs the environment."""
 
     def spaces(_: str) -> Any:
-        if workers:
-            return pickle.loads(workers.map("pickled_spaces", [()])[0])
-        with copies(config, 1) as own:
-            return pickle.loads(own.map("pickled_spaces", [()])[0])
+        with contextlib.nullcontext(workers) if workers else copies(config, 1) as some:
+            return pickle.loads(some.map("pickled_spaces", [()])[0])
 
     return Agent(config.agent, spaces, config.offered_to_agent)
 
 
 def played(
-    workers: Workers, config: GymConfig, genomes: Floats, seeds: Sequence[int], limits: EpisodeLimits
+    workers: Workers, config: GymConfig, genomes: Sequence[Floats], seeds: Sequence[int], limits: EpisodeLimits
 ) -> list[Outcome]:
     """An episode for each genome and its seed.
 
@@ -68,5 +67,5 @@ def played(
     """
     alone = config.agent.is_users or config.spaces.axes
     size = 1 if alone else min(math.ceil(len(seeds) / len(workers)), _SIDE_BY_SIDE)
-    calls = ((genomes[at : at + size], seeds[at : at + size], limits) for at in range(0, len(seeds), size))
+    calls = ((np.array(genomes[at : at + size]), seeds[at : at + size], limits) for at in range(0, len(seeds), size))
     return [outcome for some in workers.map("score", calls) for outcome in some]

@@ -50,7 +50,8 @@ class GymObjective(Objective):
         groups = np.arange(len(genomes)) // (len(genomes) if is_test else settings.compared or len(genomes))
         drawn = np.array(self._seeds(count * (int(groups[-1]) + 1), stage, _EPISODES, generation))
         seeds = drawn.reshape(-1, count)[groups].ravel().tolist()
-        outcomes = played(self._workers, self._config, genomes.repeat(count, axis=0), seeds, self._config.episode)
+        players = [genome for genome in genomes for _ in range(count)]
+        outcomes = played(self._workers, self._config, players, seeds, self._config.episode)
         each: dict[str, Sequence[float]] = {
             "reward": [outcome.reward for outcome in outcomes],
             "steps": [outcome.steps for outcome in outcomes],

@@ -78,7 +78,7 @@ class GymRun(ActingRun[GymConfig]):
         genome, limits = self.genome(), EpisodeLimits(steps=checks.whole("steps", steps, 1, MAX_STEPS))
         config = self.config if env is None else msgspec.structs.replace(self.config, env=EnvName.of(env, trusted=True))
         with copies(config, Compute.of(threads).threads) as workers:
-            outcomes = played(workers, config, np.broadcast_to(genome, (count, len(genome))), seeds, limits)
+            outcomes = played(workers, config, [genome] * count, seeds, limits)
         return [
             {"seed": each, "reward": outcome.reward, "steps": outcome.steps, "ending": outcome.ending}
             for each, outcome in zip(seeds, outcomes, strict=True)

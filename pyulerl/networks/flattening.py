@@ -25,9 +25,12 @@ def holds_numbers(space: Space[Any]) -> bool:
     return any(_leaves(space))
 
 
-def _one_hot(space: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Of each choice in a Discrete or a MultiDiscrete: its first value, and how many it has."""
-    return np.ravel(space.start), np.ravel(space.nvec if isinstance(space, spaces.MultiDiscrete) else space.n)
+def finite_bounds(space: spaces.Box) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Where there is no bound, a range of 2 stands in."""
+    low, high = space.low.astype(float), space.high.astype(float)
+    has_low, has_high = low > -1e30, high < 1e30
+    low = np.where(has_low, low, np.where(has_high, high - 2, -1))
+    return low, np.where(has_high, high, low + 2)
 
 
 class Inputs:
@@ -65,13 +68,10 @@ class Actions:
             )
         self.size = spaces.flatdim(space)
         if isinstance(space, spaces.Box):
-            low, high = space.low.astype(float), space.high.astype(float)
-            # With one bound the outputs begin 1 away from it, and with none they are taken as they are.
-            low = np.where(low > -1e30, low, np.where(high < 1e30, high - 2, -1))
-            high = np.where(high < 1e30, high, low + 2)
+            low, high = finite_bounds(space)
             self._middle, self._reach = (low + high) / 2, (high - low) / 2
-        elif not isinstance(space, spaces.MultiBinary):
-            self._firsts, counts = _one_hot(space)
+        elif isinstance(space, spaces.MultiDiscrete):
+            self._firsts, counts = space.start.ravel(), space.nvec.ravel()
             self._groups = [slice(end - count, end) for count, end in zip(counts, counts.cumsum(), strict=True)]
 
     def of(self, outputs: Floats) -> NDArray[Any]:

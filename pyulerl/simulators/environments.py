@@ -15,6 +15,7 @@ from pyulerl import _core
 from pyulerl.base.errors import InputError
 from pyulerl.base.parts import search_also
 from pyulerl.networks.adapters import Spaces
+from pyulerl.networks.flattening import finite_bounds
 
 Env = gymnasium.Env[Any, Any]
 _EXTRAS = {"ale_py": "ale-py", "Box2D": "Box2D"}
@@ -66,11 +67,7 @@ def spaces_of(env: Env, axes: str) -> Spaces:
         return Spaces(**found, choices=int(taken.n), first_choice=int(taken.start))
     if not (isinstance(taken, Box) and taken.dtype.kind == "f" and 0 < taken.low.size <= _core.MOST_UNITS):
         return Spaces(**found)
-    # Where there is no bound, a range of 2 stands in.
-    low, high = (bound.ravel().astype(float) for bound in (taken.low, taken.high))
-    has_low, has_high = low > -1e30, high < 1e30
-    low = np.where(has_low, low, np.where(has_high, high - 2, -1))
-    high = np.where(has_high, high, low + 2)
+    low, high = map(np.ravel, finite_bounds(taken))
     return Spaces(**found, action=tuple(map(int, taken.shape)), low=tuple(low.tolist()), high=tuple(high.tolist()))
 
 
